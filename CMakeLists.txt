@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.18)
+project(etmscope VERSION 0.1.0 LANGUAGES C)
+
+option(ETMSCOPE_BUILD_TESTS "Build the tests and the capture generator (needs cmocka)" ON)
+option(ETMSCOPE_WERROR "Treat compiler warnings as errors" OFF)
+option(ETMSCOPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2
+                    -Wstrict-prototypes -Wmissing-prototypes -Wundef -Wvla -Wwrite-strings)
+if(ETMSCOPE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(ETMSCOPE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(cmake/Dependencies.cmake)
+
+# Everything but cmd/ is the library. docs/architecture.md says what each folder does.
+set(library_folders base auxtrace decoder machine tracepoint timeline analysis export)
+list(TRANSFORM library_folders APPEND "/*.c" OUTPUT_VARIABLE library_patterns)
+file(GLOB library_sources CONFIGURE_DEPENDS ${library_patterns})
+add_library(libetmscope STATIC ${library_sources})
+set_target_properties(libetmscope PROPERTIES OUTPUT_NAME etmscope)
+target_include_directories(libetmscope PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(libetmscope PUBLIC
+  OpenCSD::OpenCSD PkgConfig::ELFUTILS PkgConfig::TRACEEVENT PkgConfig::JSONC Threads::Threads)
+
+file(GLOB command_sources CONFIGURE_DEPENDS cmd/*.c)
+add_executable(etmscope ${command_sources})
+target_compile_definitions(etmscope PRIVATE ETMSCOPE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(etmscope PRIVATE libetmscope)
+
+if(ETMSCOPE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test-data/generator)
+  add_subdirectory(tests)
+endif()

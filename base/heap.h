@@ -1,0 +1,64 @@
+// A min-heap for merging sorted sequences. A zeroed one is empty.
+#pragma once
+
+#include "base/vec.h"
+
+/** Ordered by time, then by each tie-breaker in turn. */
+struct heap_entry {
+    uint64_t time;
+    uint64_t ties[2];
+    void *item;
+};
+
+typedef VEC(struct heap_entry) heap;
+
+static inline bool heap_entry_before(const struct heap_entry *a, const struct heap_entry *b)
+{
+    if (a->time != b->time)
+        return a->time < b->time;
+    if (a->ties[0] != b->ties[0])
+        return a->ties[0] < b->ties[0];
+    return a->ties[1] < b->ties[1];
+}
+
+/** The least entry, or NULL. */
+static inline const struct heap_entry *heap_top(const heap *entries)
+{
+    return entries->count ? entries->items : NULL;
+}
+
+/** Takes the least entry out and puts @entry in. */
+static inline void heap_replace_top(heap *entries, struct heap_entry entry)
+{
+    struct heap_entry *items = entries->items;
+    size_t at = 0;
+    for (size_t child = 1; child < entries->count; child = 2 * at + 1) {
+        if (child + 1 < entries->count && heap_entry_before(&items[child + 1], &items[child]))
+            child++;
+        if (!heap_entry_before(&items[child], &entry))
+            break;
+        items[at] = items[child];
+        at = child;
+    }
+    items[at] = entry;
+}
+
+static inline void heap_pop(heap *entries)
+{
+    entries->count--;
+    heap_replace_top(entries, entries->items[entries->count]);
+}
+
+/** False if there is no memory. */
+MUST_CHECK static inline bool heap_push(heap *entries, struct heap_entry entry)
+{
+    if (!VEC_RESERVE(entries, 1))
+        return false;
+    size_t at = entries->count++;
+    while (at > 0 && heap_entry_before(&entry, &entries->items[(at - 1) / 2])) {
+        entries->items[at] = entries->items[(at - 1) / 2];
+        at = (at - 1) / 2;
+    }
+    entries->items[at] = entry;
+    return true;
+}

@@ -1,0 +1,13 @@
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libelf libdw)
+pkg_check_modules(TRACEEVENT REQUIRED IMPORTED_TARGET libtraceevent)
+pkg_check_modules(JSONC REQUIRED IMPORTED_TARGET json-c)
+
+# OpenCSD's pkg-config file leaves out the library of its C API.
+find_path(OPENCSD_INCLUDE_DIR opencsd/c_api/opencsd_c_api.h REQUIRED)
+find_library(OPENCSD_C_API_LIBRARY opencsd_c_api REQUIRED)
+find_library(OPENCSD_LIBRARY opencsd REQUIRED)
+add_library(OpenCSD::OpenCSD INTERFACE IMPORTED)
+target_include_directories(OpenCSD::OpenCSD INTERFACE ${OPENCSD_INCLUDE_DIR})
+target_link_libraries(OpenCSD::OpenCSD INTERFACE ${OPENCSD_C_API_LIBRARY} ${OPENCSD_LIBRARY})

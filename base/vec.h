@@ -26,7 +26,7 @@
 /** Loops with @item pointing at each item in turn. */
 // NOLINTBEGIN(bugprone-macro-parentheses): @item is a name that the macro declares
 #define VEC_FOR(item, vec)                                                                         \
-    for (__typeof__((vec)->items) item = (vec)->items;                                             \
+    for (__typeof__(*(vec)->items) *item = (vec)->items;                                           \
          (vec)->count && item < (vec)->items + (vec)->count; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 

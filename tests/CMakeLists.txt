@@ -1,0 +1,24 @@
+# Each tests/FOLDER/test_NAME.c is one cmocka program, and the ctest test FOLDER/NAME.
+# Other C files in FOLDER are helpers, and are linked into each of its programs.
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC generator PkgConfig::CMOCKA)
+target_compile_definitions(test_support PRIVATE
+  ETMSCOPE_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" ETMSCOPE_PROGRAM="$<TARGET_FILE:etmscope>")
+
+file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+foreach(source ${test_sources})
+  string(REGEX REPLACE "^(.*)/test_(.*)\\.c$" "\\1/\\2" name ${source})
+  string(REPLACE "/" "_" program test_${name})
+  get_filename_component(folder ${source} DIRECTORY)
+  file(GLOB helpers CONFIGURE_DEPENDS ${folder}/*.c)
+  list(FILTER helpers EXCLUDE REGEX "/test_[^/]*$")
+
+  add_executable(${program} ${source} ${helpers})
+  target_link_libraries(${program} PRIVATE test_support)
+  add_dependencies(${program} etmscope)
+  add_test(NAME ${name} COMMAND ${program})
+endforeach()

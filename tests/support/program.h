@@ -1,0 +1,19 @@
+// Runs the etmscope program of this build, and gathers what it prints.
+#pragma once
+
+struct program_result {
+    int status;   // the exit status
+    char *output; // standard output
+    char *errors; // standard error
+};
+
+/**
+ * @arguments follow the program's name, and end with NULL. Standard input is a pipe that carries
+ * the file @input, or nothing if that is NULL. Fails the test if a signal ends the program.
+ */
+struct program_result program_run(const char *const arguments[], const char *input);
+
+/** As in RUN_ETMSCOPE("report", "-i", path). */
+#define RUN_ETMSCOPE(...) program_run((const char *const[]){__VA_ARGS__, NULL}, NULL)
+
+void program_result_free(struct program_result *result);

@@ -24,15 +24,15 @@ static void advance(struct framer *framer)
     framer->used = 0;
 }
 
-static void set_flag(struct framer *framer, unsigned even_at)
+static uint8_t flag_of(unsigned even_at)
 {
-    framer->frame[FLAGS_AT] |= (uint8_t)(1U << even_at / 2);
+    return (uint8_t)(1U << even_at % FRAMER_FRAME_SIZE / 2);
 }
 
 static void put_data(struct framer *framer, uint8_t byte)
 {
     if (framer->used % 2 == 0 && byte & 1) {
-        set_flag(framer, framer->used);
+        framer->frame[FLAGS_AT] |= flag_of(framer->used);
         byte &= 0xfe;
     }
     framer->frame[framer->used] = byte;
@@ -45,8 +45,9 @@ static void put_id(struct framer *framer, uint8_t trace_id)
     if (at % 2) {
         // An ID needs an even place, so the old ID's last byte moves up to make room.
         at--;
-        framer->frame[at + 1] = framer->frame[at] | bit_is_set(framer->frame[FLAGS_AT], at / 2);
-        set_flag(framer, at);
+        uint8_t bit_0 = framer->frame[FLAGS_AT] & flag_of(at) ? 1 : 0;
+        framer->frame[at + 1] = framer->frame[at] | bit_0;
+        framer->frame[FLAGS_AT] |= flag_of(at);
     }
     framer->frame[at] = (uint8_t)(trace_id << 1 | 1);
     framer->trace_id = trace_id;

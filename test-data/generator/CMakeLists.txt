@@ -2,3 +2,5 @@
 file(GLOB generator_sources CONFIGURE_DEPENDS *.c)
 add_library(generator STATIC ${generator_sources})
 target_link_libraries(generator PUBLIC libetmscope)
+
+add_subdirectory(simulator)

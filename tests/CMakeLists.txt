@@ -22,3 +22,6 @@ foreach(source ${test_sources})
   add_dependencies(${program} etmscope)
   add_test(NAME ${name} COMMAND ${program})
 endforeach()
+
+add_executable(etmscope-case ${PROJECT_SOURCE_DIR}/test-data/generator/tools/etmscope_case.c)
+target_link_libraries(etmscope-case PRIVATE generator)

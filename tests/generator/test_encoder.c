@@ -1,11 +1,7 @@
 // The encoder and the framer against bytes worked out from the ETMv4, ETE and CoreSight formats.
 #include "test-data/generator/encoder.h"
 #include "test-data/generator/framer.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
+#include "tests/support/testing.h"
 
 /** Checks all that an encoder or framer wrote since the last check. */
 #define assert_wrote(writer, ...)                                                                  \

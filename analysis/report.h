@@ -1,0 +1,58 @@
+// A report: counts with names, grouped by sort keys, the largest first.
+#pragma once
+
+#include "analysis/counts.h"
+
+enum sort_key {
+    KEY_COMM,
+    KEY_PID,
+    KEY_TID,
+    KEY_CPU,
+    KEY_DSO,
+    KEY_SYM,
+    SORT_KEY_COUNT
+};
+
+struct sort_key_spec {
+    const char *name;
+    const char *alias; // perf's other name for it, or NULL
+    const char *heading;
+    bool is_number;
+};
+
+extern const struct sort_key_spec sort_key_specs[SORT_KEY_COUNT];
+
+struct sort_order {
+    enum sort_key keys[SORT_KEY_COUNT];
+    size_t count;
+};
+
+/** Adds the keys in a list such as "tid,sym". */
+MUST_CHECK struct error *sort_order_parse(struct sort_order *order, const char *list);
+bool sort_order_has(const struct sort_order *order, enum sort_key key);
+
+/** A key's value: a number, which is -1 if not known, or a name. */
+struct cell {
+    int64_t number;
+    const char *name;
+};
+
+struct report_row {
+    struct cell cells[SORT_KEY_COUNT]; // by key; zero for keys that are not in the order
+    struct totals totals;
+};
+
+/** A zeroed one is empty. Its names are borrowed from the capture. */
+struct report {
+    struct sort_order order;
+    VEC(struct report_row) rows;
+    struct totals totals;
+};
+
+/** What counts_gather() must keep for a report by @order. */
+struct counts_options report_needs(const struct sort_order *order, const struct filter *filter);
+
+MUST_CHECK struct error *report_build(struct report *report, const struct counts *counts,
+                                      const struct sort_order *order, const struct filter *filter);
+
+void report_free(struct report *report);

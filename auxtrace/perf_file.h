@@ -1,0 +1,34 @@
+// A perf.data file, in file or pipe form: its attrs, its feature sections and its records.
+// It reads as much of a damaged file as is whole, and says in a note what is not.
+#pragma once
+
+#include "auxtrace/perf_record.h"
+#include "base/notes.h"
+
+struct perf_file {
+    struct source *source;
+    bool is_pipe;
+    bool is_cut_off;
+    struct extent records;
+    // In pipe form these two fill up as perf_file_walk() meets their records.
+    struct attr_list attrs;
+    struct extent features[PERF_FEATURE_BITS]; // with no source where absent
+    note_list *notes;
+};
+
+/** Reads the header and attrs only. @notes must outlive the file. */
+MUST_CHECK struct error *perf_file_open(const char *path, const char *temp_dir, note_list *notes,
+                                        struct perf_file **out);
+
+typedef struct error *record_visitor_fn(void *context, const struct perf_record *record);
+
+/** Calls @visit for each record, in file order, and stops at its first error. Call it once. */
+MUST_CHECK struct error *perf_file_walk(struct perf_file *file, record_visitor_fn *visit,
+                                        void *context);
+
+/** Loads a feature section into @bytes, which is left empty if the file has none. */
+MUST_CHECK struct error *perf_file_load_feature(const struct perf_file *file, unsigned bit,
+                                                byte_vec *bytes);
+
+void perf_file_free(struct perf_file *file);
+DEFINE_AUTO(perf_file_free, perf_file)

@@ -1,0 +1,143 @@
+#include "auxtrace/perf_record.h"
+
+enum {
+    WORD = sizeof(uint64_t),
+    TRAILER_FIELDS =
+        SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER,
+};
+
+struct record_reader record_reader_over(struct extent records, size_t read_ahead)
+{
+    return (struct record_reader){
+        .window = {.extent = records, .read_ahead = read_ahead},
+        .offset = records.offset,
+    };
+}
+
+void record_reader_free(struct record_reader *reader)
+{
+    window_free(&reader->window);
+}
+
+static uint64_t declared_payload_size(const struct perf_record *record)
+{
+    struct cursor body = record->body;
+    if (record->type == RECORD_AUXTRACE)
+        return cursor_u64(&body);
+    return record->type == RECORD_TRACING_DATA ? cursor_u32(&body) : 0;
+}
+
+struct error *record_reader_next(struct record_reader *reader, struct perf_record *record,
+                                 bool *found)
+{
+    *found = false;
+    const struct extent *records = &reader->window.extent;
+    uint64_t left = extent_end(records) - reader->offset;
+    if (reader->stop == READER_RUNNING && left < PERF_RECORD_HEADER_SIZE)
+        reader->stop = left ? READER_CUT_OFF : READER_AT_END;
+    if (reader->stop != READER_RUNNING)
+        return NULL;
+
+    const uint8_t *bytes;
+    TRY(window_view(&reader->window, reader->offset, PERF_RECORD_HEADER_SIZE, &bytes));
+    struct cursor header = cursor_over(bytes, PERF_RECORD_HEADER_SIZE);
+    record->type = cursor_u32(&header);
+    record->misc = cursor_u16(&header);
+    size_t size = cursor_u16(&header);
+    if (size < PERF_RECORD_HEADER_SIZE || size > left) {
+        reader->stop = size > left ? READER_CUT_OFF : READER_DAMAGED;
+        return NULL;
+    }
+
+    TRY(window_view(&reader->window, reader->offset, size, &bytes));
+    record->place = (struct extent){records->source, reader->offset, size};
+    record->body = cursor_over(bytes + PERF_RECORD_HEADER_SIZE, size - PERF_RECORD_HEADER_SIZE);
+    uint64_t payload_size = declared_payload_size(record);
+    if (payload_size > left - size) {
+        payload_size = left - size;
+        reader->stop = READER_CUT_OFF;
+    }
+    record->payload = (struct extent){records->source, reader->offset + size, payload_size};
+    reader->offset = extent_end(&record->payload);
+    *found = true;
+    return NULL;
+}
+
+const char *record_type_name(uint32_t type)
+{
+#define RECORD_TYPE_NAME(name, number) [number] = #name,
+    static const char *const names[RECORD_TYPE_LIMIT] = {PERF_RECORD_TYPES(RECORD_TYPE_NAME)};
+#undef RECORD_TYPE_NAME
+    return type < RECORD_TYPE_LIMIT ? names[type] : NULL;
+}
+
+static size_t bytes_of_fields(uint64_t sample_type, uint64_t fields)
+{
+    return WORD * (size_t)__builtin_popcountll(sample_type & fields);
+}
+
+/** All attrs agree on where the ID lies, so any one's @sample_type finds it. 0 if there is none. */
+static uint64_t record_id(const struct perf_record *record, uint64_t sample_type)
+{
+    if (!(sample_type & (SAMPLE_IDENTIFIER | SAMPLE_ID)))
+        return 0;
+    bool is_outermost = sample_type & SAMPLE_IDENTIFIER;
+    struct cursor body = record->body;
+    if (record->type == RECORD_SAMPLE) {
+        uint64_t before = is_outermost ? 0 : SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR;
+        cursor_skip(&body, bytes_of_fields(sample_type, before));
+    } else {
+        uint64_t after = is_outermost ? 0 : SAMPLE_STREAM_ID | SAMPLE_CPU;
+        cursor_skip(&body, (uint64_t)body.left - WORD - bytes_of_fields(sample_type, after));
+    }
+    return cursor_u64(&body);
+}
+
+/** A sample's first fields and a trailer hold the same things, but for IP and ADDR. */
+static void origin_read(struct record_origin *origin, struct cursor fields, uint64_t sample_type)
+{
+    struct record_origin read = *origin;
+    if (sample_type & SAMPLE_TID) {
+        read.pid = cursor_i32(&fields);
+        read.tid = cursor_i32(&fields);
+    }
+    if (sample_type & SAMPLE_TIME)
+        read.time = cursor_u64(&fields);
+    cursor_skip(&fields, bytes_of_fields(sample_type, SAMPLE_ADDR | SAMPLE_ID | SAMPLE_STREAM_ID));
+    if (sample_type & SAMPLE_CPU)
+        read.cpu = cursor_i32(&fields);
+    if (read.time == UINT64_MAX)
+        read.time = 0;
+    if (!fields.overrun)
+        *origin = read;
+}
+
+struct record_origin perf_record_origin(const struct perf_record *record,
+                                        const struct attr_list *attrs)
+{
+    struct record_origin origin = {.pid = -1, .tid = -1, .cpu = -1};
+    if (attrs->attrs.count == 0 || record->type >= RECORD_FIRST_USER_TYPE)
+        return origin;
+    origin.attr = attrs->attrs.items[0];
+    if (record->type != RECORD_SAMPLE && !perf_attr_has(origin.attr, ATTR_SAMPLE_ID_ALL))
+        return origin;
+
+    const struct perf_id *id =
+        attr_list_find_id(attrs, record_id(record, origin.attr->sample_type));
+    if (id) {
+        origin.attr = id->attr;
+        origin.cpu = id->cpu;
+        origin.tid = id->cpu < 0 ? id->tid : -1; // a per-CPU event is inherited by other threads
+    }
+
+    uint64_t sample_type = origin.attr->sample_type;
+    struct cursor fields = record->body;
+    if (record->type == RECORD_SAMPLE) {
+        cursor_skip(&fields, bytes_of_fields(sample_type, SAMPLE_IDENTIFIER | SAMPLE_IP));
+    } else {
+        sample_type &= TRAILER_FIELDS;
+        cursor_skip(&fields, (uint64_t)fields.left - bytes_of_fields(sample_type, TRAILER_FIELDS));
+    }
+    origin_read(&origin, fields, sample_type);
+    return origin;
+}

@@ -1,0 +1,50 @@
+// Records of a perf.data file: reading them in turn, and finding whose they are.
+#pragma once
+
+#include "auxtrace/perf_attr.h"
+#include "auxtrace/source.h"
+
+struct perf_record {
+    uint32_t type;
+    uint16_t misc;
+    struct extent place;   // header and body
+    struct cursor body;    // valid until the reader moves on
+    struct extent payload; // the bytes that follow AUXTRACE and TRACING_DATA, as far as they exist
+};
+
+/** Who wrote a record and when: a sample's own fields, or the trailer of any other. */
+struct record_origin {
+    const struct perf_attr *attr; // NULL in a file with none
+    int32_t pid;                  // these three are -1 if not known
+    int32_t tid;
+    int32_t cpu;
+    uint64_t time; // 0 if not known
+};
+
+enum reader_stop {
+    READER_RUNNING,
+    READER_AT_END,
+    READER_CUT_OFF, // the bytes end inside a record
+    READER_DAMAGED, // a record's size is impossible, so the next cannot be found
+};
+
+struct record_reader {
+    struct window window;
+    uint64_t offset; // of the next record
+    enum reader_stop stop;
+};
+
+struct record_reader record_reader_over(struct extent records, size_t read_ahead);
+
+/** Sets @found to false, and the reader's `stop` to the reason, when there is no more. */
+MUST_CHECK struct error *record_reader_next(struct record_reader *reader,
+                                            struct perf_record *record, bool *found);
+
+void record_reader_free(struct record_reader *reader);
+
+/** "MMAP2" and so on, or NULL for a type that is not known. */
+const char *record_type_name(uint32_t type);
+
+/** Reads the origin of a record of any type. Parts that it lacks are left unknown. */
+struct record_origin perf_record_origin(const struct perf_record *record,
+                                        const struct attr_list *attrs);

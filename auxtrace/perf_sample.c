@@ -1,0 +1,126 @@
+#include "auxtrace/perf_sample.h"
+
+enum {
+    WORD = sizeof(uint64_t),
+    REGS_ABI_HAS_SIMD = 4,
+};
+
+static uint64_t word_if(struct cursor *body, uint64_t is_present)
+{
+    return is_present ? cursor_u64(body) : 0;
+}
+
+static struct cursor split_array(struct cursor *body, uint64_t count, size_t item_size)
+{
+    const uint8_t *items = cursor_array(body, count, item_size);
+    return cursor_over(items, items ? (size_t)count * item_size : 0);
+}
+
+/** The bytes that were consumed between @start and @now. */
+static struct cursor consumed_since(struct cursor start, const struct cursor *now)
+{
+    return cursor_over(start.at, start.left - now->left);
+}
+
+static struct cursor parse_read(struct cursor *body, uint64_t format)
+{
+    struct cursor start = *body;
+    uint64_t counters = format & READ_GROUP ? cursor_u64(body) : 1;
+    word_if(body, format & READ_TIME_ENABLED);
+    word_if(body, format & READ_TIME_RUNNING);
+    size_t words_each = 1 + (size_t)__builtin_popcountll(format & (READ_ID | READ_LOST));
+    cursor_array(body, counters, words_each * WORD);
+    return consumed_since(start, body);
+}
+
+static struct cursor parse_regs(struct cursor *body, uint64_t mask)
+{
+    struct cursor start = *body;
+    uint64_t abi = cursor_u64(body);
+    if (abi)
+        cursor_array(body, (uint64_t)__builtin_popcountll(mask), WORD);
+    if (abi & REGS_ABI_HAS_SIMD) {
+        uint64_t vectors = cursor_u64(body);
+        uint64_t vector_words = cursor_u64(body);
+        uint64_t predicates = cursor_u64(body);
+        uint64_t predicate_words = cursor_u64(body);
+        cursor_array(body, vectors * vector_words + predicates * predicate_words, WORD);
+    }
+    return consumed_since(start, body);
+}
+
+static void parse_branch_stack(struct cursor *body, const struct perf_attr *attr,
+                               bool empty_has_index, struct perf_sample *sample)
+{
+    uint64_t count = cursor_u64(body);
+    if (count || empty_has_index)
+        sample->branch_hw_index = word_if(body, attr->branch_sample_type & BRANCH_SAMPLE_HW_INDEX);
+    sample->branches = split_array(body, count, BRANCH_ENTRY_BYTES);
+    if (attr->branch_sample_type & BRANCH_SAMPLE_COUNTERS)
+        sample->branch_counters = split_array(body, count, WORD);
+}
+
+/** The fields up to the branch stack. */
+static void parse_head(struct cursor *body, const struct perf_attr *attr,
+                       struct perf_sample *sample)
+{
+    uint64_t type = attr->sample_type;
+    sample->id = word_if(body, type & SAMPLE_IDENTIFIER);
+    sample->ip = word_if(body, type & SAMPLE_IP);
+    if (type & SAMPLE_TID) {
+        sample->pid = cursor_i32(body);
+        sample->tid = cursor_i32(body);
+    }
+    sample->time = word_if(body, type & SAMPLE_TIME);
+    sample->addr = word_if(body, type & SAMPLE_ADDR);
+    if (type & SAMPLE_ID)
+        sample->id = cursor_u64(body);
+    sample->stream_id = word_if(body, type & SAMPLE_STREAM_ID);
+    if (type & SAMPLE_CPU)
+        sample->cpu = (int32_t)(uint32_t)cursor_u64(body);
+    sample->period = type & SAMPLE_PERIOD ? cursor_u64(body) : attr->period;
+    if (type & SAMPLE_READ)
+        sample->read = parse_read(body, attr->read_format);
+    if (type & SAMPLE_CALLCHAIN)
+        sample->callchain = split_array(body, cursor_u64(body), WORD);
+    if (type & SAMPLE_RAW)
+        sample->raw = split_array(body, cursor_u32(body), 1);
+}
+
+/** The fields from the branch stack on. */
+static bool parse_tail(struct cursor body, const struct perf_attr *attr, bool empty_has_index,
+                       struct perf_sample *sample)
+{
+    uint64_t type = attr->sample_type;
+    if (type & SAMPLE_BRANCH_STACK)
+        parse_branch_stack(&body, attr, empty_has_index, sample);
+    if (type & SAMPLE_REGS_USER)
+        sample->regs_user = parse_regs(&body, attr->regs_user);
+    if (type & SAMPLE_STACK_USER) {
+        sample->stack_user = split_array(&body, cursor_u64(&body), 1);
+        sample->stack_user_used = word_if(&body, sample->stack_user.left);
+    }
+    sample->weight = word_if(&body, type & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT));
+    sample->data_src = word_if(&body, type & SAMPLE_DATA_SRC);
+    sample->transaction = word_if(&body, type & SAMPLE_TRANSACTION);
+    if (type & SAMPLE_REGS_INTR)
+        sample->regs_intr = parse_regs(&body, attr->regs_intr);
+    sample->phys_addr = word_if(&body, type & SAMPLE_PHYS_ADDR);
+    sample->cgroup = word_if(&body, type & SAMPLE_CGROUP);
+    sample->data_page_size = word_if(&body, type & SAMPLE_DATA_PAGE_SIZE);
+    sample->code_page_size = word_if(&body, type & SAMPLE_CODE_PAGE_SIZE);
+    if (type & SAMPLE_AUX)
+        sample->aux = split_array(&body, cursor_u64(&body), 1);
+    return !body.overrun;
+}
+
+bool perf_sample_parse(struct cursor body, const struct perf_attr *attr, struct perf_sample *sample)
+{
+    *sample = (struct perf_sample){.pid = -1, .tid = -1, .cpu = -1};
+    parse_head(&body, attr, sample);
+    if (parse_tail(body, attr, true, sample))
+        return true;
+    // With no branch stack to give, the kernel leaves out the index that perf itself writes.
+    sample->branch_hw_index = 0;
+    return parse_tail(body, attr, false, sample);
+}

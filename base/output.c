@@ -1,0 +1,142 @@
+#include "base/output.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    WIDEST_NUMBER = 32
+};
+
+void output_make_room(struct output *output)
+{
+    for (size_t done = 0; done < output->used && !output->failure;) {
+        ssize_t written = write(output->fd, output->buffer + done, output->used - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            output->failure = errno;
+    }
+    output->used = 0;
+}
+
+struct error *output_flush(struct output *output)
+{
+    output_make_room(output);
+    errno = output->failure;
+    return output->failure ? error_from_errno("cannot write to %s", output->name) : NULL;
+}
+
+void output_bytes(struct output *output, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        char *room = output_room(output);
+        size_t part = (size_t)min_u64(size - done, OUTPUT_BUFFER_BYTES - output->used);
+        memcpy(room, (const char *)bytes + done, part);
+        output->used += part;
+        done += part;
+    }
+}
+
+void output_text(struct output *output, const char *text)
+{
+    while (*text) {
+        size_t plain = 0;
+        while (text[plain] >= ' ' && text[plain] <= '~')
+            plain++;
+        if (plain == 0)
+            plain = text_printable_length(text);
+        if (plain) {
+            output_bytes(output, text, plain);
+            text += plain;
+        } else {
+            output_string(output, "\\x");
+            output_hex(output, (uint8_t)*text++, 2, '0');
+        }
+    }
+}
+
+void output_repeat(struct output *output, const char *text, size_t count)
+{
+    while (count-- > 0)
+        output_string(output, text);
+}
+
+void output_padded_text(struct output *output, const char *text, int width)
+{
+    size_t columns = (size_t)abs(width);
+    size_t padding = columns - (size_t)min_u64(text_width(text), columns);
+    output_repeat(output, " ", width > 0 ? padding : 0);
+    output_text(output, text);
+    output_repeat(output, " ", width < 0 ? padding : 0);
+}
+
+/** Makes a field for @digits digits, and returns its end. */
+static char *number_field(struct output *output, unsigned digits, unsigned width, char fill)
+{
+    char *start = output_room(output);
+    memset(start, fill, WIDEST_NUMBER);
+    size_t length = digits > width ? digits : width;
+    output->used += length;
+    return start + length;
+}
+
+static unsigned decimal_digits(uint64_t number)
+{
+    unsigned digits = 1;
+    for (uint64_t limit = 10; digits < 20 && number >= limit; limit *= 10)
+        digits++;
+    return digits;
+}
+
+static char *write_decimal(char *end, uint64_t number)
+{
+    do {
+        *--end = (char)('0' + number % 10);
+        number /= 10;
+    } while (number);
+    return end;
+}
+
+void output_decimal(struct output *output, uint64_t number, unsigned width, char fill)
+{
+    write_decimal(number_field(output, decimal_digits(number), width, fill), number);
+}
+
+void output_signed(struct output *output, int64_t number, unsigned width, char fill)
+{
+    if (number >= 0) {
+        output_decimal(output, (uint64_t)number, width, fill);
+        return;
+    }
+    uint64_t magnitude = -(uint64_t)number;
+    write_decimal(number_field(output, decimal_digits(magnitude) + 1, width, ' '), magnitude)[-1] =
+        '-';
+}
+
+void output_hex(struct output *output, uint64_t number, unsigned width, char fill)
+{
+    unsigned digits = (unsigned)(67 - __builtin_clzll(number | 1)) / 4;
+    char *end = number_field(output, digits, width, fill);
+    for (; digits > 0; digits--, number >>= 4)
+        *--end = "0123456789abcdef"[number & 0xf];
+}
+
+void output_printf(struct output *output, const char *format, ...)
+{
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        output->failure = ENOMEM;
+        return;
+    }
+    output_bytes(output, text, (size_t)length);
+    free(text);
+}

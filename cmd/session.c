@@ -1,0 +1,147 @@
+#include "cmd/session.h"
+
+#include "analysis/diagnosis.h"
+#include "base/text.h"
+#include "cmd/lists.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
+
+struct error *session_open_capture(struct session *session)
+{
+    struct options *options = &session->options;
+    struct search_paths *search = &options->capture.search;
+    const char *home = getenv("HOME");
+    if (!search->buildid_dir && home) {
+        TRY_ALLOC(asprintf(&session->default_buildid_dir, "%s/.debug", home) >= 0);
+        search->buildid_dir = session->default_buildid_dir;
+        search->buildid_dir_is_default = true;
+    }
+    search->symdirs = options->symdirs.items;
+    search->symdir_count = options->symdirs.count;
+    options->capture.temp_dir = getenv("TMPDIR");
+
+    const char *path = options->capture.path;
+    if (strcmp(path, "-") != 0 && access(path, F_OK) != 0)
+        return error_from_errno(
+            "cannot find the capture (-i names it; `perf record -e cs_etm//u` makes one): %s",
+            path);
+    if (!options->is_quiet)
+        session->progress = progress_bar_start();
+    return capture_open(&options->capture, &session->capture);
+}
+
+static unsigned usable_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
+}
+
+static struct error *apply_time_filter(struct session *session)
+{
+    const struct capture *capture = session->capture;
+    struct options *options = &session->options;
+    if (!options->time_ranges)
+        return NULL;
+    if (!capture->is_timed || options->itrace.timestamps == TIMESTAMPS_IGNORED)
+        return error_new(ERROR_USAGE, "--time: %s",
+                         capture->is_timed
+                             ? "--itrace=Z leaves the samples without times"
+                             : "the capture has no times; record with `perf record -T`");
+    return parse_time_ranges(options->time_ranges,
+                             (struct interval){capture->first_time, capture->last_time},
+                             &options->filter.times);
+}
+
+struct error *session_open_timeline(struct session *session, struct timeline_options wanted)
+{
+    const struct options *options = &session->options;
+    TRY(apply_time_filter(session));
+    wanted.engine = options->engine;
+    wanted.timestamps = options->itrace.timestamps;
+    wanted.thread_count = options->thread_count ? options->thread_count : usable_cores();
+    wanted.is_unordered &= !options->time_ranges;
+    wanted.on_progress = progress_bar_update;
+    wanted.progress_context = &session->progress;
+    return timeline_open(session->capture, &wanted, &session->timeline);
+}
+
+void session_warn_of_capture(const struct session *session)
+{
+    if (session->options.is_quiet)
+        return;
+    VEC_FOR (note, &session->capture->notes)
+        terminal_say("warning", *note);
+}
+
+static void say_files_used(const struct session *session)
+{
+    note_list notes = {0};
+    VEC_FOR (entry, &session->capture->machine->images.images) {
+        struct image *image = *entry;
+        const struct elf_file *file = image->has_read_code ? image_code(image)->finding.file : NULL;
+        if (file)
+            notes_add(&notes, "%s is read from %s (%s)", image->identity.name, file->path,
+                      image->identity.build_id.size ? "its build-id matches"
+                                                    : "no build-id was recorded to check it by");
+        terminal_say_all(NULL, &notes);
+    }
+}
+
+struct error *session_close_briefly(struct session *session)
+{
+    progress_bar_erase(&session->progress);
+    TRY(output_flush(session->output));
+    if (session->options.is_verbose)
+        say_files_used(session);
+    note_list notes = {0};
+    if (!session->options.is_quiet)
+        diagnose_gap_total(timeline_tally(session->timeline), &notes);
+    terminal_say_all("warning", &notes);
+    return NULL;
+}
+
+static void explain_silence(const struct session *session, bool has_answer, note_list *notes)
+{
+    const struct tally *tally = timeline_tally(session->timeline);
+    const struct capture *capture = session->capture;
+    bool has_trace = capture->units.units.count > 0 && !session->options.skips_trace;
+    if (tally->instructions == 0 && (has_trace || tally->recorded_samples == 0))
+        diagnose_emptiness(capture, tally, notes);
+    else if (!has_answer && !filter_is_empty(&session->options.filter))
+        notes_add(notes, "nothing passes the filters; without them there are %s instructions",
+                  GROUPED(tally->instructions));
+    else if (!has_answer)
+        notes_add(notes,
+                  "the %s instructions give no sample of the kind asked for; try a shorter "
+                  "--itrace period",
+                  GROUPED(tally->instructions));
+}
+
+struct error *session_close(struct session *session, bool has_answer)
+{
+    progress_bar_erase(&session->progress);
+    TRY(output_flush(session->output));
+    note_list notes = {0};
+    if (!session->options.is_quiet) {
+        uint64_t malformed = timeline_malformed_samples(session->timeline);
+        if (malformed)
+            notes_add(&notes, "%s samples are too short for their fields, and were skipped",
+                      GROUPED(malformed));
+        diagnose_losses(session->capture, timeline_tally(session->timeline), &notes);
+        terminal_say_all("warning", &notes);
+    }
+    explain_silence(session, has_answer, &notes);
+    terminal_say_all(NULL, &notes);
+    return session_close_briefly(session);
+}
+
+void session_free(struct session *session)
+{
+    progress_bar_erase(&session->progress);
+    timeline_free(session->timeline);
+    capture_free(session->capture);
+    free(session->default_buildid_dir);
+    options_free(&session->options);
+}

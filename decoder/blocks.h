@@ -1,0 +1,34 @@
+// Basic blocks that have been read once, each linked to the blocks that follow it, so that most
+// atoms cost one step along a pointer. Processes that map the same file at the same address
+// share blocks.
+#pragma once
+
+#include "base/arena.h"
+#include "base/table.h"
+#include "decoder/scan.h"
+
+struct block {
+    // By atom. NULL until known, and wherever the walker has more to do than to go on.
+    struct block *next[2];
+    struct range ranges[2];
+    uint64_t target;
+    uint32_t region_key; // links never leave a region, since the next may differ by thread
+    uint8_t target_isa;
+    bool must_be_taken;
+};
+
+/** A zeroed cache is empty. */
+struct block_cache {
+    struct table blocks;
+    struct table region_keys;
+    struct arena storage;
+};
+
+/** The block at @at in @region, which has an instruction there. NULL if there is no memory. */
+struct block *block_cache_get(struct block_cache *cache, const struct flow *flow,
+                              struct known_region *region, struct position at);
+
+/** Empties a cache that has outgrown its bound. No block may be in use. */
+void block_cache_trim(struct block_cache *cache);
+
+void block_cache_free(struct block_cache *cache);

@@ -1,0 +1,219 @@
+// The `opencsd` engine: passes packets on to OpenCSD's full decoder one at a time, and keeps from
+// it those that it would get wrong. With an empty return stack, 1.3.3 uses freed memory.
+//
+// A unit that does not speculate has each atom decoded as it is fed, which the care taken here
+// relies on. One that does is left to OpenCSD.
+#include "base/cursor.h"
+#include "decoder/engine.h"
+#include "decoder/full_decoder.h"
+
+enum {
+    HEADER_TRACE_ON = 0x04,
+    HEADER_MATCH_OLDEST_ADDRESS = 0x92,
+    HEADER_LONG_ADDRESS = 0x9d, // one more for T32
+    HEADER_ONE_ATOM = 0xf6,     // one more if taken
+    LEGACY_FEED_BYTES = 64, // what a fatal error can cost, beyond the way to the next sync point
+};
+
+struct opencsd_engine {
+    struct engine engine;
+    struct full_decoder decoder;
+    bool has_unflushed; // elements that OpenCSD holds until the next P0 element
+};
+
+static struct full_decoder *decoder_of(struct engine *engine)
+{
+    return &((struct opencsd_engine *)engine)->decoder;
+}
+
+static void inject(struct full_decoder *decoder, const uint8_t *bytes, size_t size)
+{
+    full_decoder_feed(decoder, INJECTED_OFFSET, bytes, size);
+}
+
+/** A Trace On empties OpenCSD's return stack, and changes nothing else. */
+static void empty_return_stack(struct full_decoder *decoder)
+{
+    inject(decoder, &(uint8_t){HEADER_TRACE_ON}, 1);
+    return_stack_clear(&decoder->return_stack);
+    decoder->has_stale_stack = false;
+}
+
+/** An address cancels a pending pop. Three of these leave the address history as it was. */
+static void cancel_pop(struct full_decoder *decoder)
+{
+    static const uint8_t matches[] = {HEADER_MATCH_OLDEST_ADDRESS, HEADER_MATCH_OLDEST_ADDRESS,
+                                      HEADER_MATCH_OLDEST_ADDRESS};
+    inject(decoder, matches, sizeof(matches));
+    return_stack_settle(&decoder->return_stack, false);
+}
+
+/** Only just before a Trace Info, which clears the address history that this disturbs. */
+static void inject_address(struct full_decoder *decoder, struct position to)
+{
+    bool is_thumb = to.isa == ISA_T32;
+    uint64_t payload = is_thumb
+                           ? (to.address & ~UINT64_C(0xff)) | bit_field(to.address, 7, 1)
+                           : (to.address & ~UINT64_C(0xffff)) | bit_field(to.address, 15, 9) << 8 |
+                                 bit_field(to.address, 8, 2);
+    uint8_t packet[1 + sizeof(payload)] = {(uint8_t)(HEADER_LONG_ADDRESS + is_thumb)};
+    payload = htole64(payload);
+    memcpy(packet + 1, &payload, sizeof(payload));
+    inject(decoder, packet, sizeof(packet));
+}
+
+/** Makes sure that the pop which OpenCSD is about to make, or not, is the right one. */
+static void prepare_return_stack(struct full_decoder *decoder, const struct element *element)
+{
+    struct return_stack *stack = &decoder->return_stack;
+    bool is_exception = element->kind == ELEMENT_EXCEPTION;
+    if (decoder->has_stale_stack && settings_have_return_stack(decoder->input->settings))
+        empty_return_stack(decoder);
+    if (!stack->is_pop_pending)
+        return;
+
+    bool pops = is_exception ? return_stack_pops_at(stack, element) : stack->depth > 0;
+    // After an indirect call OpenCSD would pop what that call has just pushed.
+    if (pops && !stack->is_push_pending) {
+        return_stack_settle(stack, true);
+        decoder->is_located = true;
+    } else if (is_exception && element->is_branch_target && !pops) {
+        cancel_pop(decoder);
+    } else {
+        empty_return_stack(decoder);
+    }
+}
+
+/** Makes OpenCSD give up the elements that it holds back. This costs it its position. */
+static void flush(struct full_decoder *decoder)
+{
+    empty_return_stack(decoder);
+    decoder->refuses_code = true;
+    inject(decoder, &(uint8_t){HEADER_ONE_ATOM}, 1);
+    decoder->refuses_code = false;
+}
+
+static bool feed_element(struct full_decoder *decoder, const struct element *element)
+{
+    return full_decoder_feed(decoder, element->offset, decoder->input->bytes + element->offset,
+                             element->size);
+}
+
+static bool take_atoms(struct opencsd_engine *opencsd, const struct element *element)
+{
+    struct full_decoder *decoder = &opencsd->decoder;
+    for (uint32_t i = 0; i < element->count; i++) {
+        prepare_return_stack(decoder, element);
+        uint64_t followed_before = decoder->atoms_followed;
+        if (full_decoder_will_be_located(decoder)) {
+            uint8_t atom = (uint8_t)(HEADER_ONE_ATOM + bit_is_set(element->value, i));
+            if (!full_decoder_feed(decoder, element->offset, &atom, 1))
+                return false;
+        } else if (opencsd->has_unflushed) {
+            flush(decoder);
+        }
+        opencsd->has_unflushed = false;
+        if (decoder->atoms_followed == followed_before) {
+            full_decoder_reach(decoder, element->offset);
+            flow_skip(decoder->flow, 0, 1);
+        }
+    }
+    return true;
+}
+
+static bool take_exception(struct full_decoder *decoder, const struct element *element)
+{
+    prepare_return_stack(decoder, element);
+    // From a stale position it would walk on to the end of the map.
+    decoder->refuses_code = !full_decoder_will_be_located(decoder);
+    bool is_sound = feed_element(decoder, element);
+    decoder->refuses_code = false;
+    return is_sound;
+}
+
+/** A return that is still waiting for its target must have it before the stack is emptied. */
+static void prepare_trace_info(struct full_decoder *decoder)
+{
+    const struct position *target = return_stack_candidate(&decoder->return_stack);
+    if (target) {
+        inject_address(decoder, *target);
+        decoder->is_located = true;
+    }
+    return_stack_clear(&decoder->return_stack);
+}
+
+static bool take(struct engine *engine, const struct element *element)
+{
+    struct opencsd_engine *opencsd = (struct opencsd_engine *)engine;
+    struct full_decoder *decoder = &opencsd->decoder;
+    struct flow *flow = decoder->flow;
+    if (element_is_p0(element) && flow->is_scope_stale && flow->choice.follows_time)
+        full_decoder_forget_code(decoder);
+    if (element->kind == ELEMENT_ADDRESS) {
+        full_decoder_note_address(decoder, element->offset);
+        return_stack_settle(&decoder->return_stack, false);
+    }
+    if (flow->settings->idr8)
+        return feed_element(decoder, element);
+
+    if (element->kind == ELEMENT_ATOMS)
+        return take_atoms(opencsd, element);
+    opencsd->has_unflushed = !element_is_p0(element);
+    if (element->kind == ELEMENT_EXCEPTION)
+        return take_exception(decoder, element);
+    if (element->kind == ELEMENT_TRACE_INFO)
+        prepare_trace_info(decoder);
+    if (element->kind == ELEMENT_TRACE_ON)
+        return_stack_clear(&decoder->return_stack);
+    return feed_element(decoder, element);
+}
+
+static struct error *begin(struct engine *engine, const struct decoder_input *input,
+                           struct flow *flow)
+{
+    ((struct opencsd_engine *)engine)->has_unflushed = false;
+    return full_decoder_begin(decoder_of(engine), input, flow);
+}
+
+static void hand_over(struct engine *engine, size_t offset)
+{
+    decoder_of(engine)->awaits_hand_over = true;
+    decoder_of(engine)->hand_over_offset = offset;
+}
+
+static void stop(struct engine *engine)
+{
+    struct full_decoder *decoder = decoder_of(engine);
+    if (!decoder->flow->settings->idr8)
+        flush(decoder);
+    full_decoder_stop(decoder);
+}
+
+static void free_engine(struct engine *engine)
+{
+    full_decoder_free(decoder_of(engine));
+    free(engine);
+}
+
+struct engine *opencsd_engine_new(void)
+{
+    struct opencsd_engine *opencsd = calloc(1, sizeof(*opencsd));
+    if (!opencsd)
+        return NULL;
+    opencsd->engine = (struct engine){begin, take, hand_over, stop, free_engine};
+    return &opencsd->engine;
+}
+
+void opencsd_engine_decode_legacy(struct engine *engine)
+{
+    struct full_decoder *decoder = decoder_of(engine);
+    const struct decoder_input *input = decoder->input;
+    for (size_t at = 0; at < input->size; at += LEGACY_FEED_BYTES) {
+        size_t size = (size_t)min_u64(LEGACY_FEED_BYTES, input->size - at);
+        if (!full_decoder_feed(decoder, at, input->bytes + at, size)) {
+            full_decoder_stop(decoder);
+            flow_lose(decoder->flow, (struct loss){.reason = GAP_BAD_PACKET});
+        }
+    }
+    full_decoder_stop(decoder);
+}

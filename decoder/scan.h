@@ -1,0 +1,37 @@
+// Reading code forwards, to the next instruction that the trace has something to say about.
+#pragma once
+
+#include "decoder/flow.h"
+
+/** A place in the code. */
+struct position {
+    uint64_t address;
+    enum isa isa;
+};
+
+struct scan {
+    struct range range;     // as if not taken; with no instructions if not even one is whole
+    struct position target; // of a direct branch
+    bool must_be_taken;
+};
+
+/** Reads from @from until a branch or waypoint, the address @limit, or the end of @region. */
+struct scan scan_code(const struct code_region *region, struct position from, uint64_t limit,
+                      bool waits_are_waypoints);
+
+/** How a run of instructions whose end is known came to that end. */
+enum run_end {
+    RUN_INTERRUPTED, // it holds no branch or waypoint, for that would have had an atom
+    RUN_NOT_TAKEN,
+    RUN_TAKEN, // branches before the last were not
+};
+
+/**
+ * Adds the instructions that begin in [@from, @end) to @flow, and describes the last range in
+ * @last. Returns false, after beginning a gap, if code is missing or contradicts the trace.
+ */
+bool scan_add_run(struct flow *flow, struct position from, uint64_t end, enum run_end how,
+                  struct scan *last);
+
+/** Enters the region at @from, and returns it. Without an instruction there: a gap, and NULL. */
+struct known_region *scan_enter(struct flow *flow, struct position from);

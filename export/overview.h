@@ -1,0 +1,15 @@
+// The default report: each thread, its share and its top functions, and then what was lost.
+#pragma once
+
+#include "analysis/report.h"
+#include "export/style.h"
+
+struct overview {
+    const struct capture *capture;
+    const struct counts *counts; // gathered by range
+    const struct filter *filter;
+    const struct tally *tally;
+};
+
+MUST_CHECK struct error *overview_write(const struct overview *overview, const struct style *style,
+                                        struct output *output);

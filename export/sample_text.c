@@ -1,0 +1,369 @@
+#include "export/sample_text.h"
+
+#include "base/text.h"
+#include "timeline/filter.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    COMM_WIDTH = 16,
+    ID_WIDTH = 5,
+    ADDRESS_WIDTH = 16,
+    FLAGS_WIDTH = 21
+};
+
+/** One sample on its way out. */
+struct line {
+    const struct sample_printer *printer;
+    struct output *output;
+    const struct sample *sample;
+    const struct recorded_sample *recorded; // NULL for one made from trace
+    struct field_set fields;
+    bool is_branch;
+};
+
+void synthetic_event_name(const struct capture *capture, const char *base,
+                          char name[SYNTHETIC_NAME_SIZE])
+{
+    const struct perf_attr *attr = capture->trace_attr;
+    if (!attr) {
+        snprintf(name, SYNTHETIC_NAME_SIZE, "%s", base);
+        return;
+    }
+    // The traced event's modifiers, by perf's rules for leaving out the defaults.
+    bool no_kernel = perf_attr_has(attr, ATTR_EXCLUDE_KERNEL);
+    bool no_user = perf_attr_has(attr, ATTR_EXCLUDE_USER);
+    bool no_hypervisor = perf_attr_has(attr, ATTR_EXCLUDE_HV);
+    bool no_host = perf_attr_has(attr, ATTR_EXCLUDE_HOST);
+    bool no_guest = perf_attr_has(attr, ATTR_EXCLUDE_GUEST);
+    bool names_levels = no_kernel || no_user || no_hypervisor;
+    bool names_sides = no_host || no_guest == names_levels;
+    snprintf(name, SYNTHETIC_NAME_SIZE, "%s%s%s%s%s%s%s", base,
+             names_levels || names_sides ? ":" : "", names_levels && !no_kernel ? "k" : "",
+             names_levels && !no_user ? "u" : "", names_levels && !no_hypervisor ? "h" : "",
+             names_sides && !no_host ? "H" : "", names_sides && !no_guest ? "G" : "");
+}
+
+void sample_printer_init(struct sample_printer *printer, const struct itrace *itrace)
+{
+    const struct capture *capture = printer->capture;
+    synthetic_event_name(capture, "instructions", printer->instructions_name);
+    synthetic_event_name(capture, "branches", printer->branches_name);
+    uint64_t width = 0;
+    if (capture->units.units.count)
+        width = max_u64(itrace->wants_instructions ? strlen(printer->instructions_name) : 0,
+                        itrace->wants_branches ? strlen(printer->branches_name) : 0);
+    if (capture->file) {
+        VEC_FOR (attr, &capture->file->attrs.attrs)
+            width = max_u64(width, text_width((*attr)->name));
+    }
+    printer->event_width = (int)min_u64(width, OUTPUT_LONGEST_FIELD);
+}
+
+static bool shows(const struct line *line, enum field field)
+{
+    return field_set_has(line->fields, field);
+}
+
+static void write_task(const struct line *line)
+{
+    struct output *output = line->output;
+    const struct task *task = &line->sample->event->task;
+    if (shows(line, FIELD_COMM)) {
+        char nameless[16];
+        if (!task->comm)
+            snprintf(nameless, sizeof(nameless), ":%" PRId32, task->tid);
+        output_padded_text(output, task->comm ? task->comm : nameless, COMM_WIDTH);
+        output_char(output, ' ');
+    }
+    if (shows(line, FIELD_PID) && shows(line, FIELD_TID)) {
+        output_signed(output, task->pid, ID_WIDTH, ' ');
+        output_char(output, '/');
+        output_signed(output, task->tid, 0, ' ');
+        int digits = task->tid < 0 ? 2
+                                   : 1 + (task->tid > 9) + (task->tid > 99) + (task->tid > 999) +
+                                         (task->tid > 9999);
+        output_repeat(output, " ", (size_t)(ID_WIDTH - digits + 1));
+    } else if (shows(line, FIELD_PID) || shows(line, FIELD_TID)) {
+        output_signed(output, shows(line, FIELD_PID) ? task->pid : task->tid, ID_WIDTH, ' ');
+        output_char(output, ' ');
+    }
+}
+
+static void write_time(const struct sample_printer *printer, uint64_t time)
+{
+    struct output *output = printer->output;
+    uint64_t fraction = time % NS_PER_SECOND;
+    output_decimal(output, time / NS_PER_SECOND, 5, ' ');
+    output_char(output, '.');
+    if (printer->shows_nanoseconds)
+        output_decimal(output, fraction, 9, '0');
+    else
+        output_decimal(output, fraction / 1000, 6, '0');
+    output_string(output, ": ");
+}
+
+static const char *branch_kind_name(uint32_t flags)
+{
+    switch (flags & ~(uint32_t)(BRANCH_ANY | BRANCH_TRACE_BEGIN | BRANCH_TRACE_END)) {
+    case BRANCH_CONDITIONAL:
+        return "jcc";
+    case BRANCH_CALL:
+    case BRANCH_CALL | BRANCH_CONDITIONAL:
+        return "call";
+    case BRANCH_RETURN:
+    case BRANCH_RETURN | BRANCH_CONDITIONAL:
+        return "return";
+    case BRANCH_CALL | BRANCH_SYSCALL:
+        return "syscall";
+    case BRANCH_RETURN | BRANCH_SYSCALL:
+        return "sysret";
+    case BRANCH_CALL | BRANCH_INTERRUPT:
+        return "int";
+    case BRANCH_CALL | BRANCH_INTERRUPT | BRANCH_ASYNC:
+        return "hw int";
+    case BRANCH_RETURN | BRANCH_INTERRUPT:
+        return "iret";
+    default:
+        return flags == BRANCH_ANY ? "jmp" : "";
+    }
+}
+
+static void write_flags(struct output *output, uint32_t flags)
+{
+    const char *edge = flags & BRANCH_TRACE_BEGIN ? "tr strt "
+                       : flags & BRANCH_TRACE_END ? "tr end  "
+                                                  : "";
+    const char *kind = branch_kind_name(flags);
+    char *room = output_room(output);
+    memset(room, ' ', FLAGS_WIDTH + 3);
+    mempcpy(mempcpy(room + 2, edge, strlen(edge)), kind, strlen(kind));
+    output->used += FLAGS_WIDTH + 3;
+}
+
+/** The fields up to the event's own. */
+static void write_head(const struct line *line)
+{
+    static const char *const privileges[] = {"U     ", "K     ", "G     "};
+    const struct sample_printer *printer = line->printer;
+    const struct sample *sample = line->sample;
+    struct output *output = line->output;
+    write_task(line);
+    if (shows(line, FIELD_CPU) && sample->event->cpu >= 0) {
+        output_char(output, '[');
+        output_decimal(output, (uint64_t)sample->event->cpu, 3, '0');
+        output_string(output, "] ");
+    }
+    if (shows(line, FIELD_MISC))
+        output_string(output, privileges[sample->event->privilege]);
+    if (shows(line, FIELD_TIME) && (line->recorded ? line->recorded->attr->sample_type & SAMPLE_TIME
+                                                   : printer->trace_has_time))
+        write_time(printer, sample->time);
+    if (sample->kind == SAMPLE_OF_GAP)
+        return;
+    if (shows(line, FIELD_PERIOD)) {
+        output_decimal(output, sample->period, 10, ' ');
+        output_char(output, ' ');
+    }
+    if (shows(line, FIELD_EVENT)) {
+        const char *name = line->is_branch ? printer->branches_name : printer->instructions_name;
+        output_padded_text(output, line->recorded ? line->recorded->attr->name : name,
+                           printer->event_width);
+        output_string(output, ": ");
+    }
+    if (shows(line, FIELD_FLAGS))
+        write_flags(output, sample->flags);
+}
+
+static void write_symbol(struct output *output, const struct map *map, uint64_t address,
+                         bool with_offset)
+{
+    const struct symbol *symbol = map_symbol_at(map, address);
+    output_text(output, symbol ? symbol->name : UNKNOWN_NAME);
+    if (symbol && with_offset) {
+        output_string(output, "+0x");
+        output_hex(output, map_offset_of(map, address) - symbol->start, 0, ' ');
+    }
+}
+
+static void write_place(const struct line *line, const struct map *map, uint64_t address)
+{
+    struct output *output = line->output;
+    output_hex(output, address, ADDRESS_WIDTH, ' ');
+    if (!address)
+        map = NULL;
+    if (shows(line, FIELD_SYM)) {
+        output_char(output, ' ');
+        write_symbol(output, map, address, shows(line, FIELD_SYMOFF));
+    }
+    if (shows(line, FIELD_DSO)) {
+        output_string(output, " (");
+        output_text(output, map ? map->image->identity.name : UNKNOWN_NAME);
+        output_char(output, ')');
+    }
+}
+
+/** For the addresses in a recorded sample, which come with no map. */
+static const struct map *recorded_map(const struct line *line, uint64_t address)
+{
+    const struct event *event = line->sample->event;
+    const struct machine *machine = line->printer->capture->machine;
+    if (event->privilege == PRIVILEGE_GUEST)
+        return NULL;
+    const struct thread *thread = machine_find_thread(machine, event->task.tid, event->time);
+    const struct map *map = machine_find_map(machine, thread, false, address, event->time);
+    return map ? map : machine_find_map(machine, NULL, true, address, event->time);
+}
+
+static void write_call_chain(const struct line *line)
+{
+    output_char(line->output, '\n');
+    for (struct cursor chain = line->recorded->fields.callchain; chain.left;) {
+        uint64_t address = cursor_u64(&chain);
+        if (address >= CALLCHAIN_FIRST_MARKER)
+            continue;
+        output_char(line->output, '\t');
+        write_place(line, recorded_map(line, address), address);
+        output_char(line->output, '\n');
+    }
+}
+
+static void write_history_entry(const struct line *line, enum field field,
+                                const struct branch *branch, uint64_t flags)
+{
+    struct output *output = line->output;
+    output_char(output, ' ');
+    for (int end = 0; end < 2; end++) {
+        uint64_t address = end ? branch->to : branch->from;
+        if (field == FIELD_BRSTACKSYM) {
+            write_symbol(output, end ? branch->to_map : branch->from_map, address, true);
+        } else {
+            output_string(output, "0x");
+            output_hex(output, address, 0, ' ');
+        }
+        output_char(output, '/');
+    }
+    output_string(output, bit_is_set(flags, 0) ? "M/" : bit_is_set(flags, 1) ? "P/" : "-/");
+    output_string(output, bit_is_set(flags, 2) ? "X/" : "-/");
+    output_string(output, bit_is_set(flags, 3) ? "A/" : "-/");
+    output_decimal(output, bit_field(flags, 19, 4), 0, ' ');
+    output_string(output, "/ ");
+}
+
+static void write_history(const struct line *line, enum field field)
+{
+    // Trace knows nothing of prediction, but the tools that read these lines expect perf's P.
+    const uint64_t predicted = 2;
+    const struct branch_history *history = line->sample->history;
+    for (uint32_t age = 0; history && age < history->count; age++)
+        write_history_entry(line, field, branch_history_at(history, age), predicted);
+    if (!line->recorded)
+        return;
+    for (struct cursor entries = line->recorded->fields.branches; entries.left;) {
+        struct branch branch = {.from = cursor_u64(&entries)};
+        branch.to = cursor_u64(&entries);
+        branch.from_map = recorded_map(line, branch.from);
+        branch.to_map = recorded_map(line, branch.to);
+        write_history_entry(line, field, &branch, cursor_u64(&entries));
+    }
+}
+
+static void write_instruction(const struct line *line)
+{
+    const struct sample *sample = line->sample;
+    const uint8_t *code = line->recorded ? NULL : map_code_at(sample->map, sample->ip, 2);
+    unsigned size = code ? instruction_size(sample->isa, code) : 0;
+    if (!code || !map_code_at(sample->map, sample->ip, size))
+        size = 0;
+    if (shows(line, FIELD_INSNLEN)) {
+        output_string(line->output, " ilen: ");
+        output_decimal(line->output, size, 0, ' ');
+    }
+    if (shows(line, FIELD_INSN) && size) {
+        output_string(line->output, " insn:");
+        for (unsigned i = 0; i < size; i++) {
+            output_char(line->output, ' ');
+            output_hex(line->output, code[i], 2, '0');
+        }
+    }
+}
+
+static void write_addresses(const struct line *line)
+{
+    const struct sample *sample = line->sample;
+    struct output *output = line->output;
+    if (shows(line, FIELD_ADDR) && !line->is_branch)
+        output_hex(output, sample->target, ADDRESS_WIDTH, ' ');
+    if (shows(line, FIELD_IP) && line->recorded && line->recorded->fields.callchain.left) {
+        write_call_chain(line);
+    } else if (shows(line, FIELD_IP)) {
+        output_char(output, ' ');
+        write_place(line, sample->map, sample->ip);
+    }
+    if (line->is_branch && line->fields.shows_target) {
+        output_string(output, " => ");
+        write_place(line, line->recorded ? recorded_map(line, sample->target) : sample->target_map,
+                    sample->target);
+    }
+}
+
+static void write_gap(const struct line *line)
+{
+    const struct event *gap = line->sample->event;
+    output_printf(line->output, "gap: %s", gap_reason_name(gap->detail));
+    if (gap->address)
+        output_printf(line->output, " at %" PRIx64, gap->address);
+    if (gap->map) {
+        output_string(line->output, " (");
+        output_text(line->output, gap->map->image->identity.name);
+        output_char(line->output, ')');
+    }
+    if (gap->lost_bytes)
+        output_printf(line->output, ", %" PRIu64 " bytes", gap->lost_bytes);
+}
+
+static enum event_type type_of(const struct recorded_sample *recorded)
+{
+    // The first three types have the numbers of their attrs.
+    return recorded ? (enum event_type)min_u64(recorded->attr->type, EVENT_TYPE_OTHER)
+                    : EVENT_TYPE_HARDWARE;
+}
+
+/** As `inject` writes them. */
+static bool is_branch_event(const struct perf_attr *attr)
+{
+    return attr->type == ATTR_TYPE_HARDWARE && attr->config == HARDWARE_BRANCHES &&
+           attr->period == 1 && attr->sample_type & SAMPLE_ADDR;
+}
+
+void sample_printer_write(const struct sample_printer *printer, const struct sample *sample)
+{
+    const struct recorded_sample *recorded =
+        sample->kind == SAMPLE_OF_RECORD ? sample->event->recorded : NULL;
+    const struct line line = {
+        .printer = printer,
+        .output = printer->output,
+        .sample = sample,
+        .recorded = recorded,
+        .fields = printer->fields.by_type[type_of(recorded)],
+        .is_branch = recorded ? is_branch_event(recorded->attr) : sample->kind == SAMPLE_OF_BRANCH,
+    };
+    if (!line.fields.bits)
+        return;
+    write_head(&line);
+    if (sample->kind == SAMPLE_OF_GAP) {
+        write_gap(&line);
+    } else {
+        if (recorded && shows(&line, FIELD_TRACE) && recorded->attr->type == ATTR_TYPE_TRACEPOINT)
+            output_text(line.output,
+                        tracepoint_formats_print(printer->capture->formats, recorded->attr->config,
+                                                 recorded->fields.raw));
+        write_addresses(&line);
+        if (shows(&line, FIELD_BRSTACK) || shows(&line, FIELD_BRSTACKSYM))
+            write_history(&line, shows(&line, FIELD_BRSTACK) ? FIELD_BRSTACK : FIELD_BRSTACKSYM);
+        if (shows(&line, FIELD_INSN) || shows(&line, FIELD_INSNLEN))
+            write_instruction(&line);
+    }
+    output_char(line.output, '\n');
+}

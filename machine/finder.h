@@ -1,0 +1,53 @@
+// Looks for the file that a capture names, and refuses any that cannot be the one that ran.
+#pragma once
+
+#include "base/gap.h"
+#include "machine/elf_file.h"
+#include "machine/symdir.h"
+
+/** Where to look. Any may be NULL; the strings must outlive the machine. */
+struct search_paths {
+    const char *buildid_dir;
+    bool buildid_dir_is_default; // then a file in it is taken by its build ID only
+    const char *symfs;           // stands for the traced machine's root
+    const char *const *symdirs;
+    size_t symdir_count;
+    const char *vmlinux;
+};
+
+enum image_kind {
+    IMAGE_FILE,
+    IMAGE_VDSO,
+    IMAGE_KERNEL,
+    IMAGE_MODULE,
+    IMAGE_ANONYMOUS, // memory with no file behind it
+};
+
+/** What the capture says of a file. */
+struct image_identity {
+    enum image_kind kind;
+    const char *name; // as recorded: a path, or something in brackets
+    struct build_id build_id;
+};
+
+struct finder {
+    struct search_paths paths;
+    bool wants_arm; // the capture has CoreSight trace, so the host's own binaries are no use
+    bool has_read_symdirs;
+    symdir_index symdirs;
+};
+
+struct finding {
+    struct elf_file *file; // or else:
+    enum gap_reason fault; // GAP_WRONG_CODE if a file was found and refused
+    char *problem;         // the cause and the remedy
+};
+
+/** Fails only for want of memory. The caller owns what @finding then holds. */
+MUST_CHECK struct error *finder_find(struct finder *finder, const struct image_identity *wanted,
+                                     struct finding *finding);
+
+void finder_free(struct finder *finder);
+
+/** The last part of @path. */
+const char *path_base_name(const char *path);

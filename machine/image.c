@@ -1,0 +1,135 @@
+#include "machine/image.h"
+
+#include <string.h>
+
+void image_set_init(struct image_set *set, const struct search_paths *paths)
+{
+    *set = (struct image_set){.finder.paths = *paths, .lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void image_set_free(struct image_set *set)
+{
+    VEC_FOR (entry, &set->images) {
+        struct image *image = *entry;
+        VEC_FREE(&image->symbols);
+        VEC_FREE(&image->code.segments);
+        elf_file_free(image->code.finding.file);
+        free(image->code.finding.problem);
+        free(image);
+    }
+    VEC_FREE(&set->images);
+    table_free(&set->by_identity);
+    names_free(&set->names);
+    finder_free(&set->finder);
+    pthread_mutex_destroy(&set->lock);
+}
+
+struct image *image_set_get(struct image_set *set, const struct image_identity *identity)
+{
+    char id_text[BUILD_ID_TEXT_SIZE];
+    const char *name = names_intern(&set->names, identity->name);
+    const char *id = names_intern(&set->names, build_id_format(&identity->build_id, id_text));
+    if (!name || !id)
+        return NULL;
+    struct image *image = table_get(&set->by_identity, (uintptr_t)name, (uintptr_t)id);
+    if (image)
+        return image;
+
+    image = calloc(1, sizeof(*image));
+    if (!image || !VEC_PUSH(&set->images, image)) {
+        free(image);
+        return NULL;
+    }
+    image->identity = *identity;
+    image->identity.name = name;
+    image->short_name = identity->kind == IMAGE_ANONYMOUS ? name : path_base_name(name);
+    image->set = set;
+    return table_put(&set->by_identity, (uintptr_t)name, (uintptr_t)id, image) ? image : NULL;
+}
+
+/** Moves the kernel's segments to where KASLR put them. */
+static void place_kernel(struct image *image)
+{
+    const struct elf_file *file = image->code.finding.file;
+    uint64_t linked = 0;
+    uint64_t shift = 0;
+    if (image->anchor_address && elf_file_find_symbol(file, image->anchor_name, &linked))
+        shift = image->anchor_address - linked;
+    else if (image->anchor_address && image->code.segments.count) // stripped: _text comes first
+        shift = image->anchor_address - image->code.segments.items[0].link_address;
+    VEC_FOR (segment, &image->code.segments)
+        segment->offset = segment->link_address + shift;
+}
+
+/** An image that there is no memory to read counts as missing. */
+static void read_code(struct image *image)
+{
+    struct image_code *code = &image->code;
+    code->finding.fault = GAP_MISSING_CODE;
+    if (image->identity.kind == IMAGE_ANONYMOUS)
+        return;
+    error_free(finder_find(&image->set->finder, &image->identity, &code->finding));
+    if (!code->finding.file || !elf_file_add_segments(code->finding.file, &code->segments))
+        return;
+    if (image->identity.kind == IMAGE_KERNEL)
+        place_kernel(image);
+}
+
+static void read_symbols(struct image *image)
+{
+    const struct image_code *code = &image->code;
+    if (code->finding.file &&
+        !elf_file_add_symbols(code->finding.file, &code->segments, &image->symbols))
+        image->symbols.count = 0;
+    symbol_table_finish(&image->symbols);
+}
+
+static void read_once(struct image *image, atomic_bool *is_done, void (*read)(struct image *))
+{
+    if (likely(atomic_load_explicit(is_done, memory_order_acquire)))
+        return;
+    pthread_mutex_lock(&image->set->lock);
+    if (!atomic_load_explicit(is_done, memory_order_relaxed))
+        read(image);
+    atomic_store_explicit(is_done, true, memory_order_release);
+    pthread_mutex_unlock(&image->set->lock);
+}
+
+const struct image_code *image_code(struct image *image)
+{
+    read_once(image, &image->has_read_code, read_code);
+    return &image->code;
+}
+
+const symbol_table *image_symbols(struct image *image)
+{
+    image_code(image);
+    read_once(image, &image->has_read_symbols, read_symbols);
+    return &image->symbols;
+}
+
+const char *image_problem(struct image *image)
+{
+    return image_code(image)->finding.problem;
+}
+
+const struct segment *image_segment_at(struct image *image, uint64_t offset)
+{
+    const struct image_code *code = image_code(image);
+    VEC_FOR (segment, &code->segments) {
+        if (offset - segment->offset < segment->size)
+            return segment;
+    }
+    return NULL;
+}
+
+bool image_is_verified(const struct image *image)
+{
+    return image->identity.kind == IMAGE_FILE && image->identity.build_id.size > 0;
+}
+
+bool image_is_aarch64(struct image *image)
+{
+    const struct elf_file *file = image_code(image)->finding.file;
+    return file && file->machine == EM_AARCH64;
+}

@@ -1,0 +1,97 @@
+// The traced machine, with its whole history: threads, processes, maps and images.
+//
+// It is told what happened, in time order, and then frozen. From then on it does not change, and
+// any thread may ask it about any time. Nothing ends at a thread's exit, whose trace comes later.
+#pragma once
+
+#include "machine/maps.h"
+#include "machine/schedule.h"
+
+struct process {
+    int32_t pid;
+    struct maps maps;
+};
+
+struct thread_name {
+    uint64_t time;
+    const char *comm;
+};
+
+struct thread {
+    int32_t tid;
+    struct process *process;
+    uint64_t born;
+    uint64_t exited;              // or TIME_NEVER
+    const struct thread *earlier; // the one that had this TID before
+    VEC(struct thread_name) names;
+};
+
+struct machine {
+    VEC(struct thread *) threads;
+    VEC(struct process *) processes;
+    struct maps kernel_maps;
+    struct schedule schedule;
+    struct image_set images;
+
+    struct table threads_by_tid; // the newest
+    struct table processes_by_pid;
+    struct table build_ids_by_name;
+    struct names names;
+    struct arena storage;
+};
+
+struct task_id {
+    int32_t pid;
+    int32_t tid;
+};
+
+struct mapping {
+    uint64_t start;
+    uint64_t size;
+    uint64_t offset; // in the file; for the kernel, the address of the symbol that ends the name
+    const char *name;
+    struct build_id build_id; // or none, for the one given to machine_set_build_id()
+    bool is_code;
+};
+
+MUST_CHECK struct error *machine_new(const struct search_paths *paths, struct machine **out);
+void machine_free(struct machine *machine);
+DEFINE_AUTO(machine_free, machine)
+
+/** Applies to maps that are added afterwards. */
+MUST_CHECK struct error *machine_set_build_id(struct machine *machine, const char *name,
+                                              const struct build_id *id);
+
+/** A thread exists, though its birth may not have been seen. */
+MUST_CHECK struct error *machine_meet(struct machine *machine, struct task_id task);
+
+/** A new thread; with a PID other than its parent's, also a new process with the same maps. */
+MUST_CHECK struct error *machine_fork(struct machine *machine, uint64_t time, struct task_id child,
+                                      struct task_id parent);
+
+MUST_CHECK struct error *machine_rename(struct machine *machine, uint64_t time, struct task_id task,
+                                        const char *comm);
+
+/** Ends the process's maps. */
+MUST_CHECK struct error *machine_exec(struct machine *machine, uint64_t time, struct task_id task);
+
+void machine_exit(struct machine *machine, uint64_t time, int32_t tid);
+
+MUST_CHECK struct error *machine_map(struct machine *machine, uint64_t time, struct task_id task,
+                                     const struct mapping *mapping);
+
+/** The kernel itself, or a module. */
+MUST_CHECK struct error *machine_map_kernel(struct machine *machine, uint64_t time,
+                                            const struct mapping *mapping);
+
+MUST_CHECK struct error *machine_freeze(struct machine *machine);
+
+/** The thread that had @tid at @time, or NULL. */
+const struct thread *machine_find_thread(const struct machine *machine, int32_t tid, uint64_t time);
+
+/** Equal names are equal pointers. NULL if @thread is NULL or has no name. */
+const char *thread_comm_at(const struct thread *thread, uint64_t time);
+
+/** The map at @address at @time, in the kernel or in @thread, which may be NULL. Or NULL. */
+const struct map *machine_find_map(const struct machine *machine, const struct thread *thread,
+                                   bool is_kernel, uint64_t address, uint64_t time);

@@ -1,0 +1,79 @@
+#include "timeline/capture.h"
+
+#include "timeline/first_pass.h"
+#include "timeline/places.h"
+
+// A slice's ranges then stay in a core's own cache.
+#define DEFAULT_SLICE_BYTES (32 * KIB)
+
+static struct error *find_streams(struct capture *capture, size_t slice_bytes)
+{
+    byte_vec scratch = {0};
+    struct error *error = NULL;
+    VEC_FOR (piece, &capture->rings.pieces) {
+        capture->trace_bytes += piece->size;
+        error = streams_find(&capture->streams, piece, &capture->units, slice_bytes, &scratch);
+        if (error)
+            break;
+    }
+    VEC_FREE(&scratch);
+    return error;
+}
+
+static struct error *index_trace(struct capture *capture, const struct capture_options *options)
+{
+    if (capture->units.units.count == 0 || capture->trace_error)
+        return NULL;
+    capture->machine->images.finder.wants_arm = true;
+    struct cut_options cut = {
+        .is_snapshot = capture->units.is_snapshot,
+        // With no AUX record to go by: ETE comes with TRBE, which writes no frames.
+        .is_raw = capture->units.units.items[0].settings.protocol == PROTOCOL_ETE,
+        .end_time = capture->last_time,
+    };
+    TRY(ring_set_cut(&capture->rings, &cut));
+    return find_streams(capture, options->slice_bytes ? options->slice_bytes : DEFAULT_SLICE_BYTES);
+}
+
+static struct error *capture_read(struct capture *capture, const struct capture_options *options,
+                                  struct history *history)
+{
+    TRY(perf_file_open(options->path, options->temp_dir, &capture->notes, &capture->file));
+    capture->name = capture->file->source->name;
+    TRY(machine_new(&options->search, &capture->machine));
+    TRY(first_pass_run(capture, history));
+    TRY(machine_freeze(capture->machine));
+    TRY(index_trace(capture, options));
+    return places_find(capture, history);
+}
+
+struct error *capture_open(const struct capture_options *options, struct capture **out)
+{
+    struct capture *capture = calloc(1, sizeof(*capture));
+    TRY_ALLOC(capture);
+    struct history history = {0};
+    struct error *error = capture_read(capture, options, &history);
+    history_free(&history);
+    if (error)
+        capture_free(capture);
+    else
+        *out = capture;
+    return error;
+}
+
+void capture_free(struct capture *capture)
+{
+    if (!capture)
+        return;
+    tracepoint_formats_free(capture->formats);
+    VEC_FREE(&capture->sample_runs);
+    free(capture->places);
+    streams_free(&capture->streams);
+    ring_set_free(&capture->rings);
+    error_free(capture->trace_error);
+    trace_units_free(&capture->units);
+    machine_free(capture->machine);
+    perf_file_free(capture->file);
+    notes_free(&capture->notes);
+    free(capture);
+}

@@ -1,0 +1,76 @@
+// A capture after the first pass, which reads every record but decodes no trace. It builds the
+// machine with its whole history and finds the streams, so the order of records does not matter.
+// Nothing in it changes afterwards.
+//
+// Times are perf's nanoseconds. In a file whose records have none, a record's number stands in.
+#pragma once
+
+#include "auxtrace/perf_features.h"
+#include "auxtrace/streams.h"
+#include "auxtrace/time_conv.h"
+#include "machine/machine.h"
+#include "tracepoint/formats.h"
+
+/** Zero means the default. The strings must outlive the capture. */
+struct capture_options {
+    const char *path; // "-" is standard input
+    const char *temp_dir;
+    struct search_paths search;
+    size_t slice_bytes; // of trace for each job; 1 cuts at every sync point
+};
+
+/** When and where a stream ran. */
+struct stream_place {
+    uint64_t earliest;
+    uint64_t latest;
+    uint32_t lane; // its CPU's, or in per-thread mode its thread's, counted from 0
+};
+
+/** Records among which the SAMPLE records are in time order. */
+struct sample_run {
+    struct extent records;
+    uint64_t first_time;
+};
+
+struct capture {
+    const char *name;
+    struct perf_file *file;
+    struct recording_facts facts;
+    struct machine *machine;
+    note_list notes;
+
+    bool is_timed;
+    uint64_t first_time;
+    uint64_t last_time;
+    struct time_conv time_conv;
+
+    struct trace_units units;           // none if there is no CoreSight trace
+    const struct perf_attr *trace_attr; // may be NULL
+    const char *other_trace;            // the name of a kind of AUX trace that is skipped
+    struct error *trace_error;          // why the CoreSight trace cannot be decoded
+    struct ring_set rings;
+    stream_list streams;         // in the order of their AUX records
+    struct stream_place *places; // one for each stream
+    size_t lane_count;
+    uint64_t trace_bytes;
+
+    VEC(struct sample_run) sample_runs;
+    struct tracepoint_formats *formats; // may be NULL
+
+    uint64_t records_by_type[RECORD_TYPE_LIMIT];
+    uint64_t unknown_records;
+    uint64_t unknown_features;
+    uint64_t malformed_records;
+    uint64_t lost_records; // that the kernel had no room for
+    uint64_t lost_samples;
+};
+
+MUST_CHECK struct error *capture_open(const struct capture_options *options, struct capture **out);
+void capture_free(struct capture *capture);
+DEFINE_AUTO(capture_free, capture)
+
+static inline const struct stream_place *capture_place_of(const struct capture *capture,
+                                                          const struct stream *stream)
+{
+    return &capture->places[stream - capture->streams.items];
+}

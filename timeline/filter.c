@@ -1,0 +1,73 @@
+#include "timeline/filter.h"
+
+static bool intervals_pass(const interval_list *list, uint64_t value)
+{
+    VEC_FOR (interval, list) {
+        if (value >= interval->first && value <= interval->last)
+            return true;
+    }
+    return list->count == 0;
+}
+
+static bool names_pass(const name_list *list, const char *name)
+{
+    VEC_FOR (wanted, list) {
+        if (strcmp(*wanted, name ? name : UNKNOWN_NAME) == 0)
+            return true;
+    }
+    return list->count == 0;
+}
+
+bool filter_is_empty(const struct filter *filter)
+{
+    return !(filter->tids.count || filter->pids.count || filter->cpus.count ||
+             filter->times.count || filter->comms.count || filter->dsos.count ||
+             filter->symbols.count);
+}
+
+bool filter_passes_task(const struct filter *filter, const struct event *event)
+{
+    return intervals_pass(&filter->tids, (uint64_t)event->task.tid) &&
+           intervals_pass(&filter->pids, (uint64_t)event->task.pid) &&
+           intervals_pass(&filter->cpus, (uint64_t)event->cpu) &&
+           names_pass(&filter->comms, event->task.comm);
+}
+
+bool filter_passes_map(const struct filter *filter, const struct map *map)
+{
+    if (!map)
+        return names_pass(&filter->dsos, NULL);
+    return names_pass(&filter->dsos, map->image->identity.name) ||
+           names_pass(&filter->dsos, map->image->short_name);
+}
+
+bool filter_passes_symbol(const struct filter *filter, const struct symbol *symbol)
+{
+    return names_pass(&filter->symbols, symbol ? symbol->name : NULL);
+}
+
+bool filter_passes_sample(const struct filter *filter, const struct sample *sample)
+{
+    return filter_passes_task(filter, sample->event) &&
+           intervals_pass(&filter->times, sample->time) && filter_passes_map(filter, sample->map) &&
+           (filter->symbols.count == 0 ||
+            filter_passes_symbol(filter, map_symbol_at(sample->map, sample->ip)));
+}
+
+static void name_list_free(name_list *list)
+{
+    VEC_FOR (name, list)
+        free(*name);
+    VEC_FREE(list);
+}
+
+void filter_free(struct filter *filter)
+{
+    VEC_FREE(&filter->tids);
+    VEC_FREE(&filter->pids);
+    VEC_FREE(&filter->cpus);
+    VEC_FREE(&filter->times);
+    name_list_free(&filter->comms);
+    name_list_free(&filter->dsos);
+    name_list_free(&filter->symbols);
+}

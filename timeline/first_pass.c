@@ -1,0 +1,283 @@
+#include "timeline/first_pass.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct hw_id {
+    int32_t cpu;
+    uint64_t value;
+};
+
+struct first_pass {
+    struct capture *capture;
+    struct history *history;
+    uint64_t record_number;
+    size_t attrs_checked; // for `is_timed`
+    uint64_t last_sample_time;
+    bool has_auxtrace_info;
+    VEC(struct hw_id) hw_ids;
+    VEC(struct task_id) sampled_tasks;
+    struct table seen; // HW_IDs and sampled tasks, which repeat
+};
+
+/** The trace is then of no use, but the rest of the file still is. */
+static void give_up_on_trace(struct capture *capture, struct error *error)
+{
+    if (capture->trace_error)
+        error_free(error);
+    else
+        capture->trace_error = error;
+}
+
+static const char *auxtrace_kind_name(uint32_t kind)
+{
+    static const char *const names[] = {
+        [1] = "Intel PT",          [2] = "Intel BTS",     [4] = "Arm SPE",
+        [5] = "s390 CPU sampling", [6] = "HiSilicon PTT", [7] = "PowerPC dispatch",
+    };
+    return kind < ARRAY_SIZE(names) && names[kind] ? names[kind] : "unknown AUX";
+}
+
+static void take_auxtrace_info(struct first_pass *pass, struct cursor body)
+{
+    struct capture *capture = pass->capture;
+    uint32_t kind = cursor_u32(&body);
+    cursor_u32(&body); // reserved
+    if (pass->has_auxtrace_info)
+        return;
+    pass->has_auxtrace_info = true;
+    if (kind == AUXTRACE_KIND_CORESIGHT)
+        give_up_on_trace(capture, trace_units_parse(&capture->units, body, capture->name));
+    else
+        capture->other_trace = auxtrace_kind_name(kind);
+}
+
+static struct error *take_hw_id(struct first_pass *pass, struct hw_id id)
+{
+    uint64_t key = table_key_pair(RECORD_AUX_OUTPUT_HW_ID, id.cpu);
+    if (!table_get_number(&pass->seen, key, id.value))
+        TRY_ALLOC(table_put_number(&pass->seen, key, id.value, 1) && VEC_PUSH(&pass->hw_ids, id));
+    return NULL;
+}
+
+static struct error *take_sample(struct first_pass *pass, const struct perf_record *record,
+                                 const struct record_origin *origin)
+{
+    struct capture *capture = pass->capture;
+    struct extent *run =
+        capture->sample_runs.count ? &VEC_LAST(&capture->sample_runs)->records : NULL;
+    if (run && run->source == record->place.source && origin->time >= pass->last_sample_time)
+        run->size = extent_end(&record->place) - run->offset;
+    else
+        TRY_ALLOC(
+            VEC_PUSH(&capture->sample_runs, (struct sample_run){record->place, origin->time}));
+    pass->last_sample_time = origin->time;
+
+    uint64_t task = table_key_pair(origin->pid, origin->tid);
+    if (!table_get_number(&pass->seen, RECORD_SAMPLE, task))
+        TRY_ALLOC(table_put_number(&pass->seen, RECORD_SAMPLE, task, 1) &&
+                  VEC_PUSH(&pass->sampled_tasks, (struct task_id){origin->pid, origin->tid}));
+    return NULL;
+}
+
+static struct error *take_build_id(void *context, const struct build_id_record *entry)
+{
+    struct capture *capture = context;
+    return entry->is_guest ? NULL : machine_set_build_id(capture->machine, entry->name, &entry->id);
+}
+
+static struct error *take_record(struct first_pass *pass, const struct perf_record *record,
+                                 const struct record_origin *origin, bool *is_malformed)
+{
+    struct capture *capture = pass->capture;
+    struct cursor body = record->body;
+    struct aux_record aux;
+    struct auxtrace_record auxtrace;
+    struct build_id_record build_id;
+    switch (record->type) {
+    case RECORD_SAMPLE:
+        return take_sample(pass, record, origin);
+    case RECORD_AUX:
+        *is_malformed = !aux_record_parse(record, &aux);
+        return *is_malformed ? NULL
+                             : ring_set_add_aux(&capture->rings, &aux, origin->cpu, origin->tid,
+                                                origin->time);
+    case RECORD_AUXTRACE:
+        *is_malformed = !auxtrace_record_parse(record, &auxtrace);
+        return *is_malformed ? NULL
+                             : ring_set_add_buffer(&capture->rings, &auxtrace, record->payload);
+    case RECORD_BUILD_ID:
+        *is_malformed = !build_id_record_parse(record->misc, body, &build_id);
+        return *is_malformed ? NULL : take_build_id(capture, &build_id);
+    case RECORD_AUX_OUTPUT_HW_ID:
+        return take_hw_id(pass, (struct hw_id){origin->cpu, cursor_u64(&body)});
+    case RECORD_AUXTRACE_INFO:
+        take_auxtrace_info(pass, body);
+        return NULL;
+    case RECORD_TIME_CONV:
+        capture->time_conv = time_conv_parse(body);
+        return NULL;
+    case RECORD_LOST:
+        cursor_u64(&body); // the event's ID
+        capture->lost_records += cursor_u64(&body);
+        return NULL;
+    case RECORD_LOST_SAMPLES:
+        capture->lost_samples += record->misc & MISC_LOST_BY_FILTER ? 0 : cursor_u64(&body);
+        return NULL;
+    default:
+        return history_add(pass->history, record, origin, is_malformed);
+    }
+}
+
+static void settle_time(struct first_pass *pass, struct record_origin *origin)
+{
+    struct capture *capture = pass->capture;
+    const struct attr_list *attrs = &capture->file->attrs;
+    if (pass->attrs_checked != attrs->attrs.count) {
+        pass->attrs_checked = attrs->attrs.count;
+        capture->is_timed = attr_list_is_timed(attrs);
+    }
+    pass->record_number++;
+    if (!capture->is_timed)
+        origin->time = pass->record_number;
+    if (origin->time && origin->attr) {
+        if (!capture->first_time || origin->time < capture->first_time)
+            capture->first_time = origin->time;
+        capture->last_time = max_u64(capture->last_time, origin->time);
+    }
+}
+
+static struct error *visit_record(void *context, const struct perf_record *record)
+{
+    struct first_pass *pass = context;
+    struct capture *capture = pass->capture;
+    if (record_type_name(record->type))
+        capture->records_by_type[record->type]++;
+    else
+        capture->unknown_records++;
+
+    struct record_origin origin = perf_record_origin(record, &capture->file->attrs);
+    settle_time(pass, &origin);
+    bool is_malformed = false;
+    TRY(take_record(pass, record, &origin, &is_malformed));
+    capture->malformed_records += is_malformed;
+    return NULL;
+}
+
+static void settle_trace_units(struct first_pass *pass)
+{
+    struct capture *capture = pass->capture;
+    if (!pass->has_auxtrace_info && capture->rings.rings.count)
+        give_up_on_trace(capture, error_new(ERROR_FORMAT,
+                                            "%s holds AUX trace, but no AUXTRACE_INFO record says "
+                                            "how to decode it; the file is damaged",
+                                            capture->name));
+    if (capture->units.units.count == 0)
+        return;
+    VEC_FOR (id, &pass->hw_ids)
+        give_up_on_trace(capture,
+                         trace_units_set_hw_id(&capture->units, id->cpu, id->value, capture->name));
+    VEC_FOR (attr, &capture->file->attrs.attrs) {
+        if (!capture->trace_attr && (*attr)->type == capture->units.pmu_type) {
+            capture->trace_attr = *attr;
+            trace_units_apply_attr_config(&capture->units, (*attr)->config);
+        }
+    }
+}
+
+static struct error *read_formats(struct capture *capture)
+{
+    byte_vec bytes = {0};
+    bool is_whole = true;
+    struct error *error = perf_file_load_feature(capture->file, FEATURE_TRACING_DATA, &bytes);
+    if (!error && bytes.count)
+        error = tracepoint_formats_parse(cursor_over(bytes.items, bytes.count), &capture->formats,
+                                         &is_whole);
+    VEC_FREE(&bytes);
+    if (!is_whole)
+        notes_add(&capture->notes, "%s: its tracepoint formats are damaged", capture->name);
+    return error;
+}
+
+/** For a file that has lost its event names, or never had them. */
+static struct error *make_up_name(struct capture *capture, struct perf_attr *attr)
+{
+    char name[128];
+    if (attr->type == ATTR_TYPE_HARDWARE && attr->config <= HARDWARE_INSTRUCTIONS)
+        snprintf(name, sizeof(name), "%s", attr->config ? "instructions" : "cycles");
+    else if (attr->type == ATTR_TYPE_SOFTWARE && attr->config == SOFTWARE_DUMMY)
+        snprintf(name, sizeof(name), "dummy");
+    else if (attr == capture->trace_attr)
+        snprintf(name, sizeof(name), "cs_etm//");
+    else if (attr->type != ATTR_TYPE_TRACEPOINT ||
+             !tracepoint_formats_name(capture->formats, attr->config, name, sizeof(name)))
+        snprintf(name, sizeof(name), "%s:%#" PRIx64,
+                 attr->type == ATTR_TYPE_TRACEPOINT ? "tracepoint" : "event", attr->config);
+    TRY_ALLOC(attr->name = arena_copy(&capture->file->attrs.storage, name, strlen(name)));
+    return NULL;
+}
+
+static struct error *read_features(struct capture *capture)
+{
+    struct perf_file *file = capture->file;
+    TRY(perf_features_read_facts(file, &capture->facts));
+    TRY(perf_features_visit_build_ids(file, take_build_id, capture));
+    TRY(read_formats(capture));
+    TRY(perf_features_name_attrs(file));
+    VEC_FOR (attr, &file->attrs.attrs) {
+        if (!(*attr)->name)
+            TRY(make_up_name(capture, *attr));
+        if ((*attr)->sample_type & ~(uint64_t)SAMPLE_KNOWN_BITS)
+            notes_add(&capture->notes,
+                      "samples of %s have fields that this etmscope does not know (sample_type "
+                      "%#" PRIx64 "); those after the payload may be misread",
+                      (*attr)->name, (*attr)->sample_type);
+    }
+    for (unsigned bit = FEATURE_LAST_KNOWN + 1; bit < PERF_FEATURE_BITS; bit++)
+        capture->unknown_features += file->features[bit].source != NULL;
+    return NULL;
+}
+
+static void note_losses(struct capture *capture)
+{
+    if (capture->lost_records)
+        notes_add(&capture->notes,
+                  "the kernel dropped %" PRIu64 " records, so threads, maps and samples may be "
+                  "missing; record with a larger buffer (`perf record -m`)",
+                  capture->lost_records);
+    if (capture->lost_samples)
+        notes_add(&capture->notes, "the kernel dropped %" PRIu64 " samples", capture->lost_samples);
+    if (capture->malformed_records)
+        notes_add(&capture->notes,
+                  "%s is damaged: %" PRIu64 " records are too short, and were skipped",
+                  capture->name, capture->malformed_records);
+    if (capture->other_trace)
+        notes_add(&capture->notes,
+                  "%s holds %s trace, which is skipped: etmscope decodes CoreSight", capture->name,
+                  capture->other_trace);
+}
+
+static struct error *run(struct first_pass *pass)
+{
+    struct capture *capture = pass->capture;
+    TRY(perf_file_walk(capture->file, visit_record, pass));
+    settle_trace_units(pass);
+    TRY(read_features(capture));
+    note_losses(capture);
+
+    bool needs_schedule = capture->units.units.count > 0 && !capture->rings.is_per_thread;
+    TRY(history_replay(pass->history, capture->machine, needs_schedule));
+    VEC_FOR (task, &pass->sampled_tasks)
+        TRY(machine_meet(capture->machine, *task));
+    return NULL;
+}
+
+struct error *first_pass_run(struct capture *capture, struct history *history)
+{
+    struct first_pass pass = {.capture = capture, .history = history};
+    struct error *error = run(&pass);
+    VEC_FREE(&pass.hw_ids);
+    VEC_FREE(&pass.sampled_tasks);
+    table_free(&pass.seen);
+    return error;
+}

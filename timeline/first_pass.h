@@ -1,0 +1,8 @@
+// Reads every record of a perf.data file but the trace itself.
+#pragma once
+
+#include "timeline/capture.h"
+#include "timeline/history.h"
+
+/** Fills in @capture, whose file is open, up to its rings; and @history. */
+MUST_CHECK struct error *first_pass_run(struct capture *capture, struct history *history);

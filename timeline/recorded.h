@@ -1,0 +1,36 @@
+// Reads a capture's SAMPLE records again, in time order, holding only a window of each run.
+#pragma once
+
+#include "base/heap.h"
+#include "timeline/capture.h"
+#include "timeline/event.h"
+
+struct run_reader {
+    const struct sample_run *run;
+    struct record_reader reader;
+    bool is_open;
+    uint64_t record_number;
+    uint16_t misc;
+    struct recorded_sample sample;
+};
+
+struct recorded_reader {
+    const struct capture *capture;
+    struct run_reader *runs;
+    heap by_time;
+    bool top_is_spent;
+    uint64_t malformed; // samples too short for their fields, which are skipped
+    struct event event;
+};
+
+/** A reader that is zeroed instead has no samples. */
+MUST_CHECK struct error *recorded_reader_init(struct recorded_reader *reader,
+                                              const struct capture *capture);
+
+/** The time of the next sample, or TIME_NEVER. Ends the life of the one before. */
+MUST_CHECK struct error *recorded_reader_peek(struct recorded_reader *reader, uint64_t *time);
+
+/** The sample that has just been peeked at. */
+struct event *recorded_reader_pop(struct recorded_reader *reader);
+
+void recorded_reader_free(struct recorded_reader *reader);

@@ -1,0 +1,120 @@
+#include "timeline/sampler.h"
+
+#include "base/heap.h"
+#include "timeline/track.h"
+
+// The timeline orders events by their starts, but batches on different CPUs overlap. So each
+// lane's track holds its next sample, which is given once no event can come before it.
+struct sampler {
+    struct timeline *timeline;
+    struct itrace itrace;
+    VEC(struct track *) tracks; // by lane
+    heap pending;
+    bool top_is_given;
+    uint64_t events_taken;
+    uint64_t next_event_time;
+    bool knows_next_event;
+    struct sample recorded;
+};
+
+struct error *sampler_new(struct timeline *timeline, const struct itrace *itrace,
+                          struct sampler **out)
+{
+    const struct clock *clock = timeline_clock(timeline);
+    if (itrace->unit != PERIOD_INSTRUCTIONS && clock->kind != TIME_EXACT)
+        return error_new(ERROR_USAGE,
+                         "--itrace: a period of time needs exact time, but %s. Give it in "
+                         "instructions, as in i10000i; or add T if the timestamps are the virtual "
+                         "counter's",
+                         clock->shortfall ? clock->shortfall : "there is no trace");
+    struct sampler *sampler = calloc(1, sizeof(*sampler));
+    TRY_ALLOC(sampler);
+    sampler->timeline = timeline;
+    sampler->itrace = *itrace;
+    if (itrace->unit == PERIOD_TICKS)
+        sampler->itrace.period = max_u64(time_conv_duration_ns(&clock->conv, itrace->period), 1);
+    *out = sampler;
+    return NULL;
+}
+
+void sampler_free(struct sampler *sampler)
+{
+    if (!sampler)
+        return;
+    VEC_FOR (track, &sampler->tracks) {
+        if (*track)
+            track_free(*track);
+        free(*track);
+    }
+    VEC_FREE(&sampler->tracks);
+    VEC_FREE(&sampler->pending);
+    free(sampler);
+}
+
+static struct error *begin_event(struct sampler *sampler, const struct event *event)
+{
+    while (sampler->tracks.count <= event->lane)
+        TRY_ALLOC(VEC_PUSH(&sampler->tracks, NULL));
+    struct track **track = &sampler->tracks.items[event->lane];
+    if (!*track)
+        TRY_ALLOC(*track = calloc(1, sizeof(**track)));
+    TRY(track_begin(*track, &sampler->itrace, event));
+    if (track_advance(*track))
+        TRY_ALLOC(heap_push(
+            &sampler->pending,
+            (struct heap_entry){(*track)->sample.time, {sampler->events_taken++}, *track}));
+    return NULL;
+}
+
+static void advance_top(struct sampler *sampler)
+{
+    struct heap_entry top = *heap_top(&sampler->pending);
+    struct track *track = top.item;
+    if (track_advance(track)) {
+        top.time = track->sample.time;
+        heap_replace_top(&sampler->pending, top);
+    } else {
+        heap_pop(&sampler->pending);
+    }
+}
+
+static const struct sample *sample_of_record(struct sampler *sampler, const struct event *event)
+{
+    const struct perf_sample *fields = &event->recorded->fields;
+    sampler->recorded = (struct sample){
+        .kind = SAMPLE_OF_RECORD,
+        .event = event,
+        .time = fields->time,
+        .period = fields->period,
+        .ip = fields->ip,
+        .map = event->map,
+        .target = fields->addr,
+    };
+    return &sampler->recorded;
+}
+
+struct error *sampler_next(struct sampler *sampler, const struct sample **sample)
+{
+    if (sampler->top_is_given)
+        advance_top(sampler);
+    for (;;) {
+        if (!sampler->knows_next_event)
+            TRY(timeline_peek(sampler->timeline, &sampler->next_event_time));
+        sampler->knows_next_event = true;
+        const struct heap_entry *top = heap_top(&sampler->pending);
+        sampler->top_is_given = top && top->time <= sampler->next_event_time;
+        if (sampler->top_is_given) {
+            *sample = &((const struct track *)top->item)->sample;
+            return NULL;
+        }
+
+        const struct event *event;
+        sampler->knows_next_event = false;
+        TRY(timeline_next(sampler->timeline, &event));
+        if (!event || event->kind == EVENT_RECORDED) {
+            *sample = event ? sample_of_record(sampler, event) : NULL;
+            return NULL;
+        }
+        TRY(begin_event(sampler, event));
+    }
+}

@@ -1,0 +1,80 @@
+#include "timeline/tally.h"
+
+static struct cpu_tally *cpu_tally_of(struct tally *tally, int32_t cpu)
+{
+    if (tally->cpus.count && tally->cpus.items[tally->recent_cpu].cpu == cpu)
+        return &tally->cpus.items[tally->recent_cpu];
+    size_t number = table_get_number(&tally->indexes, (uint32_t)cpu, GAP_NONE);
+    if (!number) {
+        number = tally->cpus.count + 1;
+        if (!VEC_PUSH(&tally->cpus, (struct cpu_tally){.cpu = cpu}) ||
+            !table_put_number(&tally->indexes, (uint32_t)cpu, GAP_NONE, number))
+            return NULL;
+    }
+    tally->recent_cpu = number - 1;
+    return &tally->cpus.items[tally->recent_cpu];
+}
+
+static void loss_count_add(struct loss_count *count, const struct event *gap)
+{
+    count->gaps += gap->is_start;
+    count->bytes = add_saturating(count->bytes, gap->lost_bytes);
+    count->branches += gap->branches;
+}
+
+static struct error *add_code_loss(struct tally *tally, const struct event *gap)
+{
+    struct image *image = gap->map ? gap->map->image : NULL;
+    uint64_t key = table_key_pair(image ? 0 : gap->privilege, gap->detail);
+    size_t number = table_get_number(&tally->indexes, (uintptr_t)image, key);
+    if (!number) {
+        struct code_loss loss = {
+            .image = image,
+            .reason = gap->detail,
+            .privilege = gap->privilege,
+            .count.gaps = !gap->is_start, // it began as another loss
+            .first_address = gap->address,
+            .first_task = gap->task,
+        };
+        number = tally->code_losses.count + 1;
+        TRY_ALLOC(VEC_PUSH(&tally->code_losses, loss) &&
+                  table_put_number(&tally->indexes, (uintptr_t)image, key, number));
+    }
+    loss_count_add(&tally->code_losses.items[number - 1].count, gap);
+    return NULL;
+}
+
+struct error *tally_add(struct tally *tally, const struct event *event)
+{
+    if (event->kind == EVENT_RECORDED) {
+        tally->recorded_samples++;
+        return NULL;
+    }
+    struct cpu_tally *cpu = cpu_tally_of(tally, event->cpu);
+    TRY_ALLOC(cpu);
+    tally->cycles += event->cycles;
+    tally->exceptions += event->kind == EVENT_EXCEPTION;
+    if (event->kind == EVENT_RANGES) {
+        cpu->instructions += event->instructions;
+        tally->instructions += event->instructions;
+        tally->branches += event->branches;
+        if (event->task.tid == NO_THREAD)
+            tally->unknown_thread_instructions += event->instructions;
+    }
+    if (event->kind != EVENT_GAP)
+        return NULL;
+
+    cpu->gaps += event->is_start;
+    tally->gaps += event->is_start;
+    loss_count_add(&tally->by_reason[event->detail], event);
+    bool is_about_code = event->detail == GAP_MISSING_CODE || event->detail == GAP_WRONG_CODE ||
+                         event->detail == GAP_AMBIGUOUS_CODE;
+    return is_about_code ? add_code_loss(tally, event) : NULL;
+}
+
+void tally_free(struct tally *tally)
+{
+    VEC_FREE(&tally->code_losses);
+    VEC_FREE(&tally->cpus);
+    table_free(&tally->indexes);
+}

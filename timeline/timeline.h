@@ -1,0 +1,49 @@
+// The second pass: decodes a capture, and gives its events in the order of their start times.
+// The events, and their order, are the same for any number of threads and for either engine.
+#pragma once
+
+#include "timeline/clock.h"
+#include "timeline/tally.h"
+
+typedef void progress_fn(void *context, uint64_t bytes_done, uint64_t bytes_in_all);
+
+/** Zero means the default. */
+struct timeline_options {
+    enum engine_kind engine;
+    enum timestamp_use timestamps;
+    unsigned thread_count;
+    bool skips_trace;         // only recorded samples are wanted
+    bool skips_recorded;      // only trace is wanted
+    bool is_unordered;        // for sums: streams come whole, and only exact times are meaningful
+    progress_fn *on_progress; // called from timeline_next(), now and then
+    void *progress_context;
+};
+
+struct timeline;
+
+/** @capture must outlive the timeline. */
+MUST_CHECK struct error *timeline_open(const struct capture *capture,
+                                       const struct timeline_options *options,
+                                       struct timeline **out);
+
+void timeline_free(struct timeline *timeline);
+DEFINE_AUTO(timeline_free, timeline)
+
+/**
+ * Sets @event to the next one, or to NULL at the end. It stays valid until one is given whose time
+ * is not before its end; but a recorded sample, and any event of an unordered timeline, only until
+ * the next call here or to timeline_peek().
+ */
+MUST_CHECK struct error *timeline_next(struct timeline *timeline, const struct event **event);
+
+/** The time of the next event, or TIME_NEVER. */
+MUST_CHECK struct error *timeline_peek(struct timeline *timeline, uint64_t *time);
+
+/** Goes to the end, for the sake of the tally. */
+MUST_CHECK struct error *timeline_drain(struct timeline *timeline);
+
+const struct clock *timeline_clock(const struct timeline *timeline);
+const struct tally *timeline_tally(const struct timeline *timeline);
+
+/** SAMPLE records so far that were too short for their fields. */
+uint64_t timeline_malformed_samples(const struct timeline *timeline);

@@ -1,0 +1,156 @@
+#include "tracepoint/formats.h"
+
+#include "base/vec.h"
+
+#include <event-parse.h>
+#include <limits.h>
+#include <stdio.h>
+
+#define TRACING_MAGIC "\x17\x08\x44tracing"
+
+enum {
+    PAYLOAD_SLACK = 16
+};
+
+struct tracepoint_formats {
+    struct tep_handle *tep;
+    struct trace_seq text;
+    byte_vec payload;
+};
+
+/** A size of 64 bits, then that much text. */
+static struct cursor read_text(struct cursor *data)
+{
+    return cursor_split(data, cursor_u64(data));
+}
+
+static void parse_events(struct tep_handle *tep, struct cursor *data, const char *system)
+{
+    for (uint32_t count = cursor_u32(data); count > 0 && !data->overrun; count--) {
+        struct cursor text = read_text(data);
+        // A format that does not parse costs only its own events their text.
+        if (text.left)
+            tep_parse_event(tep, (const char *)text.at, text.left, system);
+    }
+}
+
+static void parse_printk_formats(struct tep_handle *tep, struct cursor text)
+{
+    char *copy = text.left ? strndup((const char *)text.at, text.left) : NULL;
+    if (copy)
+        tep_parse_printk_formats(tep, copy);
+    free(copy);
+}
+
+static bool parse_tracing_data(struct tep_handle *tep, struct cursor data)
+{
+    const uint8_t *magic = cursor_bytes(&data, strlen(TRACING_MAGIC));
+    if (!magic || memcmp(magic, TRACING_MAGIC, strlen(TRACING_MAGIC)) != 0)
+        return false;
+    cursor_string(&data); // version
+    bool is_big_endian = cursor_u8(&data);
+    int long_size = cursor_u8(&data);
+    if (is_big_endian || (long_size != 4 && long_size != 8))
+        return false;
+    tep_set_file_bigendian(tep, TEP_LITTLE_ENDIAN);
+    tep_set_long_size(tep, long_size);
+    tep_set_page_size(tep, cursor_i32(&data));
+
+    for (int header = 0; header < 2; header++) { // of ring pages and of their events
+        cursor_string(&data);
+        read_text(&data);
+    }
+    parse_events(tep, &data, "ftrace");
+    for (uint32_t systems = cursor_u32(&data); systems > 0 && !data.overrun; systems--)
+        parse_events(tep, &data, cursor_string(&data));
+    cursor_skip(&data, cursor_u32(&data)); // kallsyms
+    parse_printk_formats(tep, cursor_split(&data, cursor_u32(&data)));
+    return !data.overrun;
+}
+
+struct error *tracepoint_formats_parse(struct cursor tracing_data, struct tracepoint_formats **out,
+                                       bool *is_whole)
+{
+    struct tracepoint_formats *formats = calloc(1, sizeof(*formats));
+    TRY_ALLOC(formats);
+    tep_set_loglevel(TEP_LOG_NONE);
+    trace_seq_init(&formats->text);
+    formats->tep = tep_alloc();
+    if (!formats->tep) {
+        tracepoint_formats_free(formats);
+        return error_no_memory();
+    }
+    tep_set_flag(formats->tep, TEP_NSEC_OUTPUT);
+    *is_whole = parse_tracing_data(formats->tep, tracing_data);
+    *out = formats;
+    return NULL;
+}
+
+void tracepoint_formats_free(struct tracepoint_formats *formats)
+{
+    if (!formats)
+        return;
+    if (formats->tep)
+        tep_free(formats->tep);
+    trace_seq_destroy(&formats->text);
+    VEC_FREE(&formats->payload);
+    free(formats);
+}
+
+static struct tep_event *find_format(struct tracepoint_formats *formats, uint64_t id)
+{
+    return formats && id <= INT_MAX ? tep_find_event(formats->tep, (int)id) : NULL;
+}
+
+bool tracepoint_formats_name(struct tracepoint_formats *formats, uint64_t id, char *name,
+                             size_t size)
+{
+    const struct tep_event *format = find_format(formats, id);
+    if (format)
+        snprintf(name, size, "%s:%s", format->system, format->name);
+    return format != NULL;
+}
+
+/** libtraceevent trusts the offsets in a format and in a payload, so check them first. */
+static bool fields_fit(const struct tep_format_field *field, struct cursor payload)
+{
+    for (; field; field = field->next) {
+        uint64_t end = (uint64_t)field->offset + (uint64_t)field->size;
+        if (field->offset < 0 || field->size < 0 || end > payload.left)
+            return false;
+        if (!(field->flags & TEP_FIELD_IS_DYNAMIC))
+            continue;
+        if (field->size != sizeof(uint32_t))
+            return false;
+        uint32_t location = load_u32(payload.at + field->offset);
+        uint64_t base = field->flags & TEP_FIELD_IS_RELATIVE ? end : 0;
+        if (base + bit_field(location, 15, 0) + bit_field(location, 31, 16) > payload.left)
+            return false;
+    }
+    return true;
+}
+
+const char *tracepoint_formats_print(struct tracepoint_formats *formats, uint64_t id,
+                                     struct cursor payload)
+{
+    struct tep_event *format = find_format(formats, id);
+    if (!format)
+        return "[the capture has no format for this event]";
+    // libtraceevent picks the format by the payload's own first field.
+    if (payload.left < sizeof(uint16_t) || load_u16(payload.at) != id ||
+        !fields_fit(format->format.common_fields, payload) ||
+        !fields_fit(format->format.fields, payload))
+        return "[malformed payload]";
+
+    // The zeros after the copy end any string that lacks its own.
+    static const uint8_t zeros[PAYLOAD_SLACK];
+    formats->payload.count = 0;
+    if (!byte_vec_append(&formats->payload, payload.at, payload.left) ||
+        !byte_vec_append(&formats->payload, zeros, sizeof(zeros)))
+        return "[out of memory]";
+    struct tep_record record = {.data = formats->payload.items, .size = (int)payload.left};
+    trace_seq_reset(&formats->text);
+    tep_print_event(formats->tep, &formats->text, &record, "%s", TEP_PRINT_INFO);
+    trace_seq_terminate(&formats->text);
+    return formats->text.state == TRACE_SEQ__GOOD ? formats->text.buffer : "[out of memory]";
+}

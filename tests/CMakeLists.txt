@@ -21,6 +21,8 @@ foreach(source ${test_sources})
   target_link_libraries(${program} PRIVATE test_support)
   add_dependencies(${program} etmscope)
   add_test(NAME ${name} COMMAND ${program})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+    LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
 endforeach()
 
 add_executable(etmscope-case ${PROJECT_SOURCE_DIR}/test-data/generator/tools/etmscope_case.c)

@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.18)
 project(etmscope VERSION 0.1.0 LANGUAGES C)
 
-option(ETMSCOPE_BUILD_TESTS "Build the tests and the capture generator (needs cmocka)" ON)
+option(ETMSCOPE_BUILD_TESTS "Build the tests and the capture generator (needs cmocka)" OFF)
+option(ETMSCOPE_MINIMAL "Leave out the features that need more than the five core libraries" OFF)
 option(ETMSCOPE_WERROR "Treat compiler warnings as errors" OFF)
 option(ETMSCOPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -30,11 +31,14 @@ include(cmake/Dependencies.cmake)
 set(library_folders base auxtrace decoder machine tracepoint timeline analysis export)
 list(TRANSFORM library_folders APPEND "/*.c" OUTPUT_VARIABLE library_patterns)
 file(GLOB library_sources CONFIGURE_DEPENDS ${library_patterns})
-add_library(libetmscope STATIC ${library_sources})
+list(FILTER library_sources EXCLUDE REGEX "_absent\\.c$")
+list(REMOVE_ITEM library_sources ${left_out_sources} "")
+add_library(libetmscope STATIC ${library_sources} ${stand_in_sources})
 set_target_properties(libetmscope PROPERTIES OUTPUT_NAME etmscope)
 target_include_directories(libetmscope PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(libetmscope PUBLIC
-  OpenCSD::OpenCSD PkgConfig::ELFUTILS PkgConfig::TRACEEVENT PkgConfig::JSONC Threads::Threads)
+  OpenCSD::OpenCSD PkgConfig::ELFUTILS PkgConfig::TRACEEVENT PkgConfig::JSONC Threads::Threads
+  ${optional_libraries})
 
 file(GLOB command_sources CONFIGURE_DEPENDS cmd/*.c)
 add_executable(etmscope ${command_sources})

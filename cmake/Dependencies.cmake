@@ -11,3 +11,15 @@ find_library(OPENCSD_LIBRARY opencsd REQUIRED)
 add_library(OpenCSD::OpenCSD INTERFACE IMPORTED)
 target_include_directories(OpenCSD::OpenCSD INTERFACE ${OPENCSD_INCLUDE_DIR})
 target_link_libraries(OpenCSD::OpenCSD INTERFACE ${OPENCSD_C_API_LIBRARY} ${OPENCSD_LIBRARY})
+
+# Every other library stands behind one source file. If the library is missing, or the build is
+# minimal, SOURCE_absent.c takes that file's place, and says by name what was left out.
+macro(optional_feature source is_found libraries)
+  if(${is_found} AND NOT ETMSCOPE_MINIMAL)
+    list(APPEND optional_libraries ${libraries})
+  else()
+    message(STATUS "Left out: ${source}.c")
+    list(APPEND left_out_sources ${PROJECT_SOURCE_DIR}/${source}.c)
+    list(APPEND stand_in_sources ${PROJECT_SOURCE_DIR}/${source}_absent.c)
+  endif()
+endmacro()

@@ -1,4 +1,4 @@
-// A command of the program. Each has a file of its own.
+// A command of the program. Each has a file of its own, with its options and what they set.
 #pragma once
 
 #include "cmd/session.h"
@@ -8,9 +8,15 @@ struct command {
     const char *summary;     // one line
     const char *description; // for its own help
     const char *examples;
-    unsigned option_groups;
     void (*write_more_help)(struct output *output); // may be NULL
-    struct error *(*run)(struct session *session);
+
+    unsigned shared_groups;
+    struct option_group own_options;       // whose target is the settings
+    size_t settings_size;                  // they start as zeros
+    void (*free_settings)(void *settings); // what they hold; may be NULL
+    const char *operand_name;              // such as "SYMBOL" or "FILE..."; NULL if it takes none
+
+    struct error *(*run)(struct session *session, void *settings);
 };
 
 extern const struct command report_command;

@@ -1,10 +1,28 @@
 #include "export/info.h"
 #include "cmd/command.h"
 
-static struct error *run_info(struct session *session)
+enum info_format {
+    INFO_TEXT,
+    INFO_JSON
+};
+
+struct info_settings {
+    enum info_format format;
+};
+
+static struct error *set_format(void *target, const char *value)
 {
-    if (session->options.format == FORMAT_CSV)
-        return error_new(ERROR_USAGE, "info has --format text and json, but not csv");
+    static const char *const names[] = {"text", "json", NULL};
+    return option_choose("--format", value, names, &((struct info_settings *)target)->format);
+}
+
+static const struct option_spec info_specs[] = {
+    {0, "format", "NAME", "text (default) or json", CALLS(set_format)},
+};
+
+static struct error *run_info(struct session *session, void *opaque_settings)
+{
+    const struct info_settings *settings = opaque_settings;
     TRY(session_open_capture(session));
     session_warn_of_capture(session);
     // The records are worth describing even if the trace cannot be decoded.
@@ -17,7 +35,7 @@ static struct error *run_info(struct session *session)
     struct checkup checkup = {0};
     struct error *error =
         checkup_make(&checkup, session->capture, session->timeline, session->options.engine);
-    if (!error && session->options.format == FORMAT_JSON)
+    if (!error && settings->format == INFO_JSON)
         info_write_json(&checkup, session->output);
     else if (!error)
         info_write_text(&checkup, &session->style, session->output);
@@ -35,6 +53,8 @@ const struct command info_command = {
         "kind of time, the gaps by reason, the missing files, and what would mend them.\n",
     .examples = "  etmscope info -i perf.data --buildid-dir archive\n"
                 "  etmscope info --format json\n",
-    .option_groups = OPTIONS_COMMON | OPTIONS_FORMAT,
+    .shared_groups = OPTIONS_COMMON,
+    .own_options = OPTION_GROUP("Options", info_specs),
+    .settings_size = sizeof(struct info_settings),
     .run = run_info,
 };

@@ -5,7 +5,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static const struct command *const commands[] = {&report_command, &script_command, &info_command};
+#define VERSION_LINE "etmscope " ETMSCOPE_VERSION "\n"
+
+static const struct command *const commands[] = {
+    &report_command,
+    &script_command,
+    &info_command,
+};
 
 static void write_program_help(struct output *output)
 {
@@ -21,11 +27,13 @@ static void write_program_help(struct output *output)
         "Exit status: 0 done, even with gaps; 1 no answer; 2 wrong usage or unreadable input.\n");
 }
 
-static void write_command_help(const struct command *command, struct output *output)
+static void write_command_help(const struct command *command, const struct option_set *options,
+                               struct output *output)
 {
-    output_printf(output, "Usage: etmscope %s [OPTIONS]\n\n%s", command->name,
-                  command->description);
-    options_write_help(command->option_groups, output);
+    output_printf(output, "Usage: etmscope %s [OPTIONS]%s%s\n\n%s", command->name,
+                  command->operand_name ? " " : "",
+                  command->operand_name ? command->operand_name : "", command->description);
+    option_set_write_help(options, output);
     if (command->write_more_help)
         command->write_more_help(output);
     output_printf(output, "\nExamples:\n%s", command->examples);
@@ -47,50 +55,86 @@ static struct error *find_command(const char *name, const struct command **comma
     return error_new(ERROR_USAGE, "there is no command '%s'; `etmscope --help` lists them", name);
 }
 
-/** Leaves @command NULL if none is named. */
-static struct error *parse_command_line(struct options *options, int argc, char **argv,
-                                        const struct command **command)
+/** Options and operands may come in any order, up to a "--". */
+static struct error *parse_words(struct session *session, const struct command *command,
+                                 const struct option_set *options, int argc, char **argv)
 {
-    int at = 0;
-    TRY(options_parse(options, OPTIONS_CODE | OPTIONS_GENERAL, "etmscope", argc, argv, &at));
-    if (at < argc && strcmp(argv[at], "help") == 0) {
-        options->wants_help = true;
-        at++;
+    for (bool takes_options = true; argc > 1;) {
+        int next = 1;
+        if (takes_options)
+            TRY(option_set_parse(options, argc, argv, &next));
+        takes_options &= next == 1 || strcmp(argv[next - 1], "--") != 0;
+        if (next == argc)
+            break;
+        if (!command->operand_name)
+            return error_new(ERROR_USAGE,
+                             "%s does not expect '%s'; a capture goes after -i, and --itrace takes "
+                             "its letters after =",
+                             options->who, argv[next]);
+        TRY_ALLOC(VEC_PUSH(&session->operands, argv[next]));
+        argc -= next;
+        argv += next;
     }
-    if (at >= argc)
-        return NULL;
-    TRY(find_command(argv[at], command));
-
-    char who[32];
-    snprintf(who, sizeof(who), "etmscope %s", argv[at]);
-    int rest = 0;
-    TRY(options_parse(options, (*command)->option_groups, who, argc - at, argv + at, &rest));
-    if (at + rest < argc)
-        return error_new(ERROR_USAGE,
-                         "%s does not expect '%s'; a capture goes after -i, and --itrace takes its "
-                         "letters after =",
-                         who, argv[at + rest]);
     return NULL;
+}
+
+/** argv[0] is the command's name. */
+static struct error *run_command(struct session *session, const struct command *command,
+                                 void *settings, int argc, char **argv)
+{
+    char who[32];
+    snprintf(who, sizeof(who), "etmscope %s", command->name);
+    struct option_set options = {.who = who};
+    option_set_add(&options, &command->own_options, settings);
+    options_offer(&session->options, command->shared_groups, &options);
+    TRY(parse_words(session, command, &options, argc, argv));
+
+    if (session->options.wants_version)
+        output_string(session->output, VERSION_LINE);
+    else if (session->options.wants_help)
+        write_command_help(command, &options, session->output);
+    else
+        return command->run(session, settings);
+    return NULL;
+}
+
+static void run_without_command(struct session *session)
+{
+    if (session->options.wants_version) {
+        output_string(session->output, VERSION_LINE);
+        return;
+    }
+    if (!session->options.wants_help) {
+        session->output->fd = STDERR_FILENO;
+        session->status = STATUS_FAILED;
+    }
+    write_program_help(session->output);
 }
 
 static struct error *run(struct session *session, int argc, char **argv)
 {
-    const struct command *command = NULL;
-    TRY(parse_command_line(&session->options, argc, argv, &command));
-    if (session->options.wants_version) {
-        output_string(session->output, "etmscope " ETMSCOPE_VERSION "\n");
-    } else if (command && session->options.wants_help) {
-        write_command_help(command, session->output);
-    } else if (command) {
-        TRY(command->run(session));
-    } else {
-        if (!session->options.wants_help) {
-            session->output->fd = STDERR_FILENO;
-            session->status = STATUS_FAILED;
-        }
-        write_program_help(session->output);
+    struct option_set leading = {.who = "etmscope"};
+    options_offer(&session->options, OPTIONS_CODE | OPTIONS_GENERAL, &leading);
+    int at = 0;
+    TRY(option_set_parse(&leading, argc, argv, &at));
+    if (at < argc && strcmp(argv[at], "help") == 0) {
+        session->options.wants_help = true;
+        at++;
     }
-    return output_flush(session->output);
+    if (at >= argc) {
+        run_without_command(session);
+        return NULL;
+    }
+
+    const struct command *command = NULL;
+    TRY(find_command(argv[at], &command));
+    void *settings = calloc(1, command->settings_size);
+    TRY_ALLOC(settings);
+    struct error *error = run_command(session, command, settings, argc - at, argv + at);
+    if (command->free_settings)
+        command->free_settings(settings);
+    free(settings);
+    return error;
 }
 
 int main(int argc, char **argv)
@@ -102,6 +146,8 @@ int main(int argc, char **argv)
         .style = terminal_style(STDOUT_FILENO),
     };
     struct error *error = run(&session, argc, argv);
+    if (!error)
+        error = output_flush(&output);
     if (error) {
         progress_bar_erase(&session.progress);
         error_free(output_flush(&output)); // what was made before the failure is still true

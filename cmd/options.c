@@ -1,30 +1,32 @@
 #include "cmd/options.h"
 
 #include "base/text.h"
-#include "cmd/option_table.h"
+#include "cmd/lists.h"
 
 #include <getopt.h>
+#include <inttypes.h>
 #include <stdio.h>
 
 enum {
     MAX_OPTIONS = 96,
-    FIRST_LONG_CODE = 256, // getopt_long() gives this plus the option's place in the table
+    FIRST_LONG_CODE = 256, // getopt_long() gives this plus the option's place in the list
     HELP_COLUMN = 28,
 };
 
-struct options options_default(void)
-{
-    return (struct options){
-        .capture.path = "perf.data",
-        .itrace.wants_branches = true,
-        .fields = field_choice_default(),
-    };
-}
+/** An option set laid flat, and in getopt's two forms. */
+struct parser {
+    const char *who;
+    size_t count;
+    const struct option_spec *specs[MAX_OPTIONS];
+    void *targets[MAX_OPTIONS];
+    char letters[2 * MAX_OPTIONS + 3];
+    struct option names[MAX_OPTIONS + 1];
+};
 
-void options_free(struct options *options)
+void option_set_add(struct option_set *set, const struct option_group *group, void *target)
 {
-    VEC_FREE(&options->symdirs);
-    filter_free(&options->filter);
+    set->members[set->count].group = group;
+    set->members[set->count++].target = target;
 }
 
 static int value_rule(const struct option_spec *spec)
@@ -34,51 +36,49 @@ static int value_rule(const struct option_spec *spec)
     return spec->value_name[0] == '[' ? optional_argument : required_argument;
 }
 
-struct getopt_tables {
-    char letters[2 * MAX_OPTIONS + 3];
-    struct option names[MAX_OPTIONS + 1];
-};
-
-static void fill_tables(struct getopt_tables *tables, unsigned groups)
+static void parser_fill(struct parser *parser, const struct option_set *set)
 {
-    char *letter = stpcpy(tables->letters, "+:"); // stop at a word; report errors to us
-    struct option *name = tables->names;
-    for (size_t i = 0; i < option_spec_count && i < MAX_OPTIONS; i++) {
-        const struct option_spec *spec = &option_specs[i];
-        if (!(spec->group & groups))
-            continue;
-        *name++ = (struct option){spec->name, value_rule(spec), NULL, FIRST_LONG_CODE + (int)i};
-        if (spec->letter)
-            *letter++ = spec->letter;
-        if (spec->letter && value_rule(spec) == required_argument)
-            *letter++ = ':';
+    char *letter = stpcpy(parser->letters, "+:"); // stop at a word; report errors to us
+    for (size_t member = 0; member < set->count; member++) {
+        const struct option_group *group = set->members[member].group;
+        for (size_t i = 0; i < group->count && parser->count < MAX_OPTIONS; i++) {
+            const struct option_spec *spec = &group->specs[i];
+            size_t at = parser->count++;
+            parser->specs[at] = spec;
+            parser->targets[at] = set->members[member].target;
+            parser->names[at] =
+                (struct option){spec->name, value_rule(spec), NULL, FIRST_LONG_CODE + (int)at};
+            if (spec->letter)
+                *letter++ = spec->letter;
+            if (spec->letter && value_rule(spec) == required_argument)
+                *letter++ = ':';
+        }
     }
 }
 
-static const struct option_spec *spec_of(int code, unsigned groups)
+/** The place of the option that getopt calls @code, or the count of options. */
+static size_t parser_find(const struct parser *parser, int code)
 {
     if (code >= FIRST_LONG_CODE)
-        return &option_specs[code - FIRST_LONG_CODE];
-    for (size_t i = 0; i < option_spec_count; i++) {
-        if (code && option_specs[i].letter == code && option_specs[i].group & groups)
-            return &option_specs[i];
-    }
-    return NULL;
+        return (size_t)(code - FIRST_LONG_CODE);
+    size_t at = 0;
+    while (at < parser->count && (!code || parser->specs[at]->letter != code))
+        at++;
+    return at;
 }
 
 /** @word is all that was typed, such as "--call-graph=fp". */
-static struct error *refuse(const char *word, unsigned groups, const char *who)
+static struct error *refuse(const struct parser *parser, const char *word)
 {
+    const char *who = parser->who;
     if (word[1] != '-')
         return error_new(ERROR_USAGE, "%s has no option -%c; `%s --help` lists those it has", who,
                          optopt, who);
     char name[64];
     snprintf(name, sizeof(name), "%.*s", (int)strcspn(word + 2, "="), word + 2);
     struct nearest_word nearest = {.typed = name};
-    for (size_t i = 0; i < option_spec_count; i++) {
-        if (option_specs[i].group & groups)
-            nearest_word_consider(&nearest, option_specs[i].name);
-    }
+    for (size_t i = 0; i < parser->count; i++)
+        nearest_word_consider(&nearest, parser->specs[i]->name);
     if (nearest.word && nearest.distance == 0)
         return error_new(ERROR_USAGE, "--%s takes no value", name);
     if (nearest.word)
@@ -88,12 +88,11 @@ static struct error *refuse(const char *word, unsigned groups, const char *who)
                      name, who);
 }
 
-static struct error *apply(struct options *options, const struct option_spec *spec,
-                           const char *value)
+static struct error *apply(const struct option_spec *spec, void *target, const char *value)
 {
-    void *member = (char *)options + spec->offset;
+    void *member = (char *)target + spec->offset;
     if (spec->set)
-        return spec->set(options, value);
+        return spec->set(target, value);
     if (spec->value_name)
         *(const char **)member = value;
     else
@@ -101,66 +100,81 @@ static struct error *apply(struct options *options, const struct option_spec *sp
     return NULL;
 }
 
-struct error *options_parse(struct options *options, unsigned groups, const char *who, int argc,
-                            char **argv, int *next)
+struct error *option_set_parse(const struct option_set *set, int argc, char **argv, int *next)
 {
-    struct getopt_tables tables = {0};
-    fill_tables(&tables, groups);
+    struct parser parser = {.who = set->who};
+    parser_fill(&parser, set);
     optind = 0; // starts getopt afresh
     for (;;) {
-        int at = optind ? optind : 1;
-        int code = getopt_long(argc, argv, tables.letters, tables.names, NULL);
+        int word_at = optind ? optind : 1;
+        int code = getopt_long(argc, argv, parser.letters, parser.names, NULL);
         if (code == -1)
             break;
-        const char *word = argv[at];
-        const struct option_spec *spec = spec_of(code == ':' ? optopt : code, groups);
+        const char *word = argv[word_at];
+        size_t at = parser_find(&parser, code == ':' ? optopt : code);
+        const struct option_spec *spec = at < parser.count ? parser.specs[at] : NULL;
         // An abbreviation that works today would break when a later version adds an option.
         if (!spec || (word[1] == '-' && strcspn(word + 2, "=") != strlen(spec->name)))
-            return refuse(word, groups, who);
+            return refuse(&parser, word);
         if (code == ':')
             return error_new(ERROR_USAGE, "%s needs a value: --%s %s", word, spec->name,
                              spec->value_name);
-        TRY(apply(options, spec, optarg));
+        TRY(apply(spec, parser.targets[at], optarg));
     }
     *next = optind;
     return NULL;
 }
 
-static const char *group_heading(enum option_group group)
+static void write_option_help(const struct option_spec *spec, struct output *output)
 {
-    switch (group) {
-    case OPTIONS_CODE:
-        return "Where the code is";
-    case OPTIONS_FILTERS:
-        return "Filters";
-    case OPTIONS_DECODING:
-        return "Decoding";
-    case OPTIONS_GENERAL:
-        return "General";
-    default:
-        return "Options";
+    char letter[] = "    ";
+    if (spec->letter)
+        snprintf(letter, sizeof(letter), "-%c, ", spec->letter);
+    char names[64];
+    if (value_rule(spec) == optional_argument)
+        snprintf(names, sizeof(names), "%s--%s[=%s", letter, spec->name, spec->value_name + 1);
+    else
+        snprintf(names, sizeof(names), "%s--%s %s", letter, spec->name,
+                 spec->value_name ? spec->value_name : "");
+    output_printf(output, "  %-*s %s\n", HELP_COLUMN, names, spec->help);
+}
+
+void option_set_write_help(const struct option_set *set, struct output *output)
+{
+    for (size_t member = 0; member < set->count; member++) {
+        const struct option_group *group = set->members[member].group;
+        output_printf(output, "\n%s:\n", group->heading);
+        for (size_t i = 0; i < group->count; i++)
+            write_option_help(&group->specs[i], output);
     }
 }
 
-void options_write_help(unsigned groups, struct output *output)
+struct error *option_ignore(void *target, const char *value)
 {
-    const char *heading = "";
-    for (size_t i = 0; i < option_spec_count; i++) {
-        const struct option_spec *spec = &option_specs[i];
-        if (!(spec->group & groups))
-            continue;
-        if (strcmp(heading, group_heading(spec->group)) != 0) {
-            heading = group_heading(spec->group);
-            output_printf(output, "\n%s:\n", heading);
-        }
-        char names[64];
-        int rule = value_rule(spec);
-        snprintf(names, sizeof(names), "  %c%c%c --%s%s%s", spec->letter ? '-' : ' ',
-                 spec->letter ? spec->letter : ' ', spec->letter ? ',' : ' ', spec->name,
-                 rule == no_argument         ? ""
-                 : rule == optional_argument ? "[="
-                                             : " ",
-                 rule == no_argument ? "" : spec->value_name + (rule == optional_argument));
-        output_printf(output, "%-*s%s\n", HELP_COLUMN, names, spec->help);
+    (void)target;
+    (void)value;
+    return NULL;
+}
+
+struct error *option_choose(const char *option, const char *value, const char *const *names,
+                            unsigned *index)
+{
+    char known[256] = "";
+    for (*index = 0; names[*index]; (*index)++) {
+        if (strcmp(value, names[*index]) == 0)
+            return NULL;
+        size_t length = strlen(known);
+        snprintf(known + length, sizeof(known) - length, "%s%s", *index ? ", " : "", names[*index]);
     }
+    *index = 0;
+    return error_new(ERROR_USAGE, "%s: '%s' is not one of %s", option, value, known);
+}
+
+struct error *option_number(const char *option, const char *value, uint64_t least, uint64_t most,
+                            uint64_t *number)
+{
+    if (parse_whole_number(value, number) && *number >= least && *number <= most)
+        return NULL;
+    return error_new(ERROR_USAGE, "%s: '%s' is no number from %" PRIu64 " to %" PRIu64, option,
+                     value, least, most);
 }

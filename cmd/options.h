@@ -1,57 +1,62 @@
-// The command line. One table of options drives both the parsing and the help.
+// Parses a command line by tables of options, which also make the help.
 #pragma once
 
-#include "analysis/report.h"
 #include "base/output.h"
-#include "export/fields.h"
-#include "timeline/itrace.h"
 
-/** Each command takes some of these groups. */
-enum option_group {
-    OPTIONS_INPUT = 1 << 0,
-    OPTIONS_CODE = 1 << 1,
-    OPTIONS_DECODING = 1 << 2,
-    OPTIONS_FILTERS = 1 << 3,
-    OPTIONS_SCRIPT = 1 << 4,
-    OPTIONS_REPORT = 1 << 5,
-    OPTIONS_FORMAT = 1 << 6,
-    OPTIONS_GENERAL = 1 << 7,
-    OPTIONS_COMMON = OPTIONS_INPUT | OPTIONS_CODE | OPTIONS_DECODING | OPTIONS_GENERAL,
+struct option_spec {
+    char letter; // or 0
+    const char *name;
+    const char *value_name; // NULL if it takes none; in brackets if it may be left out
+    const char *help;
+    /** Without this function, the option sets the bool or the string at `offset` in the target. */
+    struct error *(*set)(void *target, const char *value);
+    size_t offset;
 };
 
-enum output_format {
-    FORMAT_TEXT,
-    FORMAT_CSV,
-    FORMAT_JSON
+/** For the last two members of an option_spec. */
+#define SETS(tag, member) NULL, offsetof(struct tag, member)
+#define CALLS(function) function, 0
+
+struct option_group {
+    const char *heading;
+    const struct option_spec *specs;
+    size_t count;
 };
 
-struct options {
-    struct capture_options capture;
-    VEC(const char *) symdirs;
-    enum engine_kind engine;
-    unsigned thread_count; // 0: one for each core
-    struct itrace itrace;
-    bool skips_trace;
-    struct filter filter;
-    const char *time_ranges; // they may be shares of the capture, so are parsed once it is open
-    struct field_choice fields;
-    bool shows_nanoseconds;
-    struct sort_order order;
-    enum output_format format;
-    bool is_quiet;
-    bool is_verbose;
-    bool wants_help;
-    bool wants_version;
+#define OPTION_GROUP(heading, specs)                                                               \
+    {                                                                                              \
+        heading, specs, ARRAY_SIZE(specs)                                                          \
+    }
+
+enum {
+    MAX_OPTION_GROUPS = 8
 };
 
-struct options options_default(void);
-void options_free(struct options *options);
+/** The options that one command takes, and what each group of them sets. */
+struct option_set {
+    const char *who; // the command, for messages
+    struct {
+        const struct option_group *group;
+        void *target;
+    } members[MAX_OPTION_GROUPS];
+    size_t count;
+};
 
-/**
- * Parses the options of @groups from argv[1] up to the first other word, whose index goes to
- * @next. @who is the command, for messages.
- */
-MUST_CHECK struct error *options_parse(struct options *options, unsigned groups, const char *who,
-                                       int argc, char **argv, int *next);
+void option_set_add(struct option_set *set, const struct option_group *group, void *target);
 
-void options_write_help(unsigned groups, struct output *output);
+/** Parses from argv[1] up to the first word that is no option, whose index goes to @next. */
+MUST_CHECK struct error *option_set_parse(const struct option_set *set, int argc, char **argv,
+                                          int *next);
+
+void option_set_write_help(const struct option_set *set, struct output *output);
+
+/** A setter for an option that is accepted because perf has it. */
+struct error *option_ignore(void *target, const char *value);
+
+/** Finds @value among @names, which end in NULL. */
+MUST_CHECK struct error *option_choose(const char *option, const char *value,
+                                       const char *const *names, unsigned *index);
+
+/** A whole number from @least to @most. */
+MUST_CHECK struct error *option_number(const char *option, const char *value, uint64_t least,
+                                       uint64_t most, uint64_t *number);

@@ -2,16 +2,46 @@
 #include "export/overview.h"
 #include "export/report_table.h"
 
-static struct error *write_report(struct session *session, const struct counts *counts,
-                                  const struct report *report)
+enum report_format {
+    REPORT_TEXT,
+    REPORT_CSV,
+    REPORT_JSON
+};
+
+struct report_settings {
+    struct sort_order order; // empty for the overview
+    enum report_format format;
+};
+
+static struct error *set_sort(void *target, const char *value)
+{
+    struct report_settings *settings = target;
+    settings->order.count = 0;
+    return sort_order_parse(&settings->order, value);
+}
+
+static struct error *set_format(void *target, const char *value)
+{
+    static const char *const names[] = {"text", "csv", "json", NULL};
+    return option_choose("--format", value, names, &((struct report_settings *)target)->format);
+}
+
+static const struct option_spec report_specs[] = {
+    {'s', "sort", "KEYS", "group by comm, pid, tid, cpu, dso, sym", CALLS(set_sort)},
+    {0, "format", "NAME", "text (default), csv or json", CALLS(set_format)},
+    {0, "stdio", NULL, "accepted, as perf has it, and ignored", CALLS(option_ignore)},
+};
+
+static struct error *write_report(struct session *session, const struct report_settings *settings,
+                                  const struct counts *counts, const struct report *report)
 {
     const struct options *options = &session->options;
     const struct tally *tally = timeline_tally(session->timeline);
-    if (options->format == FORMAT_JSON)
+    if (settings->format == REPORT_JSON)
         report_write_json(report, tally, session->output);
-    else if (options->format == FORMAT_CSV)
+    else if (settings->format == REPORT_CSV)
         report_write_csv(report, session->output);
-    else if (report->totals.instructions && options->order.count)
+    else if (report->totals.instructions && settings->order.count)
         report_write_text(report, &session->style, session->output);
     else if (report->totals.instructions)
         return overview_write(&(struct overview){session->capture, counts, &options->filter, tally},
@@ -19,24 +49,24 @@ static struct error *write_report(struct session *session, const struct counts *
     return NULL;
 }
 
-static struct error *make_report(struct session *session, struct counts *counts,
-                                 struct report *report)
+static struct error *make_report(struct session *session, const struct report_settings *settings,
+                                 struct counts *counts, struct report *report)
 {
     static const struct sort_order default_order = {{KEY_COMM, KEY_PID, KEY_TID, KEY_DSO, KEY_SYM},
                                                     5};
     const struct options *options = &session->options;
-    const struct sort_order *order = options->order.count ? &options->order : &default_order;
+    const struct sort_order *order = settings->order.count ? &settings->order : &default_order;
     struct counts_options needs = report_needs(order, &options->filter);
     TRY(counts_gather(counts, session->timeline, &needs));
     TRY(report_build(report, counts, order, &options->filter));
     progress_bar_erase(&session->progress);
-    TRY(write_report(session, counts, report));
+    TRY(write_report(session, settings, counts, report));
     if (report->totals.instructions == 0)
         session->status = STATUS_NO_ANSWER;
     return session_close(session, report->totals.instructions > 0);
 }
 
-static struct error *run_report(struct session *session)
+static struct error *run_report(struct session *session, void *settings)
 {
     TRY(session_open_capture(session));
     session_warn_of_capture(session);
@@ -44,7 +74,7 @@ static struct error *run_report(struct session *session)
         session, (struct timeline_options){.skips_recorded = true, .is_unordered = true}));
     struct counts counts = {0};
     struct report report = {0};
-    struct error *error = make_report(session, &counts, &report);
+    struct error *error = make_report(session, settings, &counts, &report);
     report_free(&report);
     counts_free(&counts);
     return error;
@@ -60,6 +90,8 @@ const struct command report_command = {
     .examples = "  etmscope report -i perf.data --symfs rootfs\n"
                 "  etmscope report --sort tid,sym --comms worker\n"
                 "  etmscope report --sort pid,dso --format json\n",
-    .option_groups = OPTIONS_COMMON | OPTIONS_FILTERS | OPTIONS_REPORT | OPTIONS_FORMAT,
+    .shared_groups = OPTIONS_COMMON | OPTIONS_FILTERS,
+    .own_options = OPTION_GROUP("Options", report_specs),
+    .settings_size = sizeof(struct report_settings),
     .run = run_report,
 };

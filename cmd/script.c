@@ -4,15 +4,38 @@
 
 #include <unistd.h>
 
-static struct error *print_samples(struct session *session, struct sampler *sampler,
-                                   bool *has_printed)
+struct script_settings {
+    struct field_choice fields;
+    bool has_fields;
+    bool shows_nanoseconds;
+    bool skips_trace;
+};
+
+static struct error *set_fields(void *target, const char *value)
+{
+    struct script_settings *settings = target;
+    if (!settings->has_fields)
+        settings->fields = field_choice_default();
+    settings->has_fields = true;
+    return field_choice_parse(&settings->fields, value);
+}
+
+static const struct option_spec script_specs[] = {
+    {'F', "fields", "LIST", "fields to print; +FIELD adds one, -FIELD removes one",
+     CALLS(set_fields)},
+    {0, "ns", NULL, "print times to the nanosecond", SETS(script_settings, shows_nanoseconds)},
+    {0, "no-itrace", NULL, "print recorded samples only", SETS(script_settings, skips_trace)},
+};
+
+static struct error *print_samples(struct session *session, const struct script_settings *settings,
+                                   struct sampler *sampler, bool *has_printed)
 {
     const struct options *options = &session->options;
     struct sample_printer printer = {
         .capture = session->capture,
         .output = session->output,
-        .fields = options->fields,
-        .shows_nanoseconds = options->shows_nanoseconds,
+        .fields = settings->has_fields ? settings->fields : field_choice_default(),
+        .shows_nanoseconds = settings->shows_nanoseconds,
         .trace_has_time = timeline_clock(session->timeline)->kind != TIME_NONE,
     };
     sample_printer_init(&printer, &options->itrace);
@@ -30,19 +53,20 @@ static struct error *print_samples(struct session *session, struct sampler *samp
     return NULL;
 }
 
-static struct error *run_script(struct session *session)
+static struct error *run_script(struct session *session, void *opaque_settings)
 {
+    const struct script_settings *settings = opaque_settings;
     TRY(session_open_capture(session));
     session_warn_of_capture(session);
     // On a terminal the lines themselves show progress, and a bar would get in among them.
     session->progress.is_enabled &= !isatty(STDOUT_FILENO);
-    TRY(session_open_timeline(
-        session, (struct timeline_options){.skips_trace = session->options.skips_trace}));
+    TRY(session_open_timeline(session,
+                              (struct timeline_options){.skips_trace = settings->skips_trace}));
 
     AUTO(sampler_free) struct sampler *sampler = NULL;
     TRY(sampler_new(session->timeline, &session->options.itrace, &sampler));
     bool has_printed = false;
-    TRY(print_samples(session, sampler, &has_printed));
+    TRY(print_samples(session, settings, sampler, &has_printed));
     return session_close(session, has_printed);
 }
 
@@ -71,7 +95,9 @@ const struct command script_command = {
     .examples = "  etmscope script -i perf.data -F +flags\n"
                 "  etmscope script --itrace=i1i --tid 4711 -F time,ip,sym --ns\n"
                 "  etmscope script --itrace=i1000il16 -F ip,brstack\n",
-    .option_groups = OPTIONS_COMMON | OPTIONS_FILTERS | OPTIONS_SCRIPT,
+    .shared_groups = OPTIONS_COMMON | OPTIONS_FILTERS,
+    .own_options = OPTION_GROUP("Options", script_specs),
+    .settings_size = sizeof(struct script_settings),
     .write_more_help = write_more_help,
     .run = run_script,
 };

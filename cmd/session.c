@@ -58,6 +58,7 @@ struct error *session_open_timeline(struct session *session, struct timeline_opt
 {
     const struct options *options = &session->options;
     TRY(apply_time_filter(session));
+    session->skips_trace = wanted.skips_trace;
     wanted.engine = options->engine;
     wanted.timestamps = options->itrace.timestamps;
     wanted.thread_count = options->thread_count ? options->thread_count : usable_cores();
@@ -106,7 +107,7 @@ static void explain_silence(const struct session *session, bool has_answer, note
 {
     const struct tally *tally = timeline_tally(session->timeline);
     const struct capture *capture = session->capture;
-    bool has_trace = capture->units.units.count > 0 && !session->options.skips_trace;
+    bool has_trace = capture->units.units.count > 0 && !session->skips_trace;
     if (tally->instructions == 0 && (has_trace || tally->recorded_samples == 0))
         diagnose_emptiness(capture, tally, notes);
     else if (!has_answer && !filter_is_empty(&session->options.filter))
@@ -143,5 +144,6 @@ void session_free(struct session *session)
     timeline_free(session->timeline);
     capture_free(session->capture);
     free(session->default_buildid_dir);
+    VEC_FREE(&session->operands);
     options_free(&session->options);
 }

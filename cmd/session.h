@@ -1,7 +1,7 @@
 // One run of a command: its options, its capture and timeline, and what it says at the end.
 #pragma once
 
-#include "cmd/options.h"
+#include "cmd/shared_options.h"
 #include "cmd/terminal.h"
 #include "timeline/timeline.h"
 
@@ -13,12 +13,14 @@ enum exit_status {
 
 struct session {
     struct options options;
+    VEC(const char *) operands;
     struct output *output;
     struct style style;
     enum exit_status status;
 
     struct capture *capture;
     struct timeline *timeline;
+    bool skips_trace;
     struct progress_bar progress;
     char *default_buildid_dir;
 };

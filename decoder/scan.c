@@ -58,10 +58,13 @@ struct scan scan_code(const struct code_region *region, struct position from, ui
                             (is_branch && last.is_conditional ? RANGE_CONDITIONAL : 0));
     // An exception can return into an IT block, whose IT instruction this scan then has not seen.
     bool may_be_in_it_block = from.isa == ISA_T32 && range.instructions <= LONGEST_IT_BLOCK;
+    // A Neoverse N1 traces a branch to the very next instruction as not taken.
+    bool goes_straight_on = !exit_is_indirect(last.kind) && last.target == range_end(&range);
     return (struct scan){
         .range = range,
         .target = {last.target, last.target_isa},
-        .must_be_taken = is_branch && !last.is_conditional && !may_be_in_it_block,
+        .must_be_taken =
+            is_branch && !last.is_conditional && !may_be_in_it_block && !goes_straight_on,
     };
 }
 

@@ -1,0 +1,164 @@
+#include "cmd/shared_options.h"
+
+#include "cmd/lists.h"
+
+#include <sys/stat.h>
+
+enum {
+    MAX_THREADS = 1024
+};
+
+struct options options_default(void)
+{
+    return (struct options){.capture.path = "perf.data", .itrace.wants_branches = true};
+}
+
+void options_free(struct options *options)
+{
+    VEC_FREE(&options->symdirs);
+    filter_free(&options->filter);
+}
+
+static struct options *options_of(void *target)
+{
+    return target;
+}
+
+static struct error *require_folder(const char *option, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_from_errno("%s %s", option, path);
+    return S_ISDIR(status.st_mode) ? NULL
+                                   : error_new(ERROR_USAGE, "%s %s: not a folder", option, path);
+}
+
+static struct error *set_buildid_dir(void *target, const char *value)
+{
+    options_of(target)->capture.search.buildid_dir = value;
+    return require_folder("--buildid-dir", value);
+}
+
+static struct error *set_symfs(void *target, const char *value)
+{
+    options_of(target)->capture.search.symfs = value;
+    return require_folder("--symfs", value);
+}
+
+static struct error *add_symdir(void *target, const char *value)
+{
+    TRY_ALLOC(VEC_PUSH(&options_of(target)->symdirs, value));
+    return require_folder("--symdir", value);
+}
+
+static struct error *set_engine(void *target, const char *value)
+{
+    const char *const names[] = {engine_name(ENGINE_AUTO), engine_name(ENGINE_FAST),
+                                 engine_name(ENGINE_OPENCSD), NULL};
+    return option_choose("--engine", value, names, &options_of(target)->engine);
+}
+
+static struct error *set_jobs(void *target, const char *value)
+{
+    uint64_t count = 0;
+    TRY(option_number("-j", value, 1, MAX_THREADS, &count));
+    options_of(target)->thread_count = (unsigned)count;
+    return NULL;
+}
+
+static struct error *set_itrace(void *target, const char *value)
+{
+    return itrace_parse(value ? value : "", &options_of(target)->itrace);
+}
+
+static struct error *add_tids(void *target, const char *value)
+{
+    return parse_id_list("--tid", value, &options_of(target)->filter.tids);
+}
+
+static struct error *add_pids(void *target, const char *value)
+{
+    return parse_id_list("--pid", value, &options_of(target)->filter.pids);
+}
+
+static struct error *add_cpus(void *target, const char *value)
+{
+    return parse_id_list("--cpu", value, &options_of(target)->filter.cpus);
+}
+
+static struct error *add_comms(void *target, const char *value)
+{
+    return parse_name_list("--comms", value, &options_of(target)->filter.comms);
+}
+
+static struct error *add_dsos(void *target, const char *value)
+{
+    return parse_name_list("--dsos", value, &options_of(target)->filter.dsos);
+}
+
+static struct error *add_symbols(void *target, const char *value)
+{
+    return parse_name_list("--symbols", value, &options_of(target)->filter.symbols);
+}
+
+static struct error *set_time(void *target, const char *value)
+{
+    // Tried now against any span, so that a slip shows before a long capture is read.
+    interval_list trial = {0};
+    struct error *error = parse_time_ranges(value, (struct interval){0, NS_PER_SECOND}, &trial);
+    VEC_FREE(&trial);
+    options_of(target)->time_ranges = value;
+    return error;
+}
+
+static const struct option_spec input_specs[] = {
+    {'i', "input", "PATH", "the capture (default perf.data; - is standard input)",
+     SETS(options, capture.path)},
+    {'f', "force", NULL, "accepted, as perf has it, and ignored", CALLS(option_ignore)},
+};
+
+static const struct option_spec code_specs[] = {
+    {0, "buildid-dir", "DIR", "an unpacked `perf archive` (default ~/.debug)",
+     CALLS(set_buildid_dir)},
+    {0, "symfs", "DIR", "a copy of the traced machine's root folder", CALLS(set_symfs)},
+    {0, "symdir", "DIR", "binaries anywhere below DIR, found by build-id", CALLS(add_symdir)},
+    {'k', "vmlinux", "FILE", "the kernel image", SETS(options, capture.search.vmlinux)},
+};
+
+static const struct option_spec filter_specs[] = {
+    {0, "tid", "LIST", "only these threads", CALLS(add_tids)},
+    {0, "pid", "LIST", "only these processes", CALLS(add_pids)},
+    {'c', "comms", "LIST", "only threads with these names", CALLS(add_comms)},
+    {'d', "dsos", "LIST", "only code in these files", CALLS(add_dsos)},
+    {'S', "symbols", "LIST", "only code in these functions", CALLS(add_symbols)},
+    {'C', "cpu", "LIST", "only these CPUs, as in 0,2-3", CALLS(add_cpus)},
+    {0, "time", "START,END", "only this time, in seconds; or 10%/2, or 0%-10%", CALLS(set_time)},
+};
+
+static const struct option_spec decoding_specs[] = {
+    {0, "itrace", "[OPTS]", "samples to make; T trusts timestamps, Z ignores them",
+     CALLS(set_itrace)},
+    {0, "engine", "NAME", "auto (default), fast or opencsd", CALLS(set_engine)},
+    {'j', "jobs", "N", "threads that decode (default: one for each core)", CALLS(set_jobs)},
+};
+
+static const struct option_spec general_specs[] = {
+    {'q', "quiet", NULL, "no warnings and no progress bar", SETS(options, is_quiet)},
+    {'v', "verbose", NULL, "say which files were used", SETS(options, is_verbose)},
+    {'h', "help", NULL, "show this help", SETS(options, wants_help)},
+    {0, "version", NULL, "show the version", SETS(options, wants_version)},
+};
+
+void options_offer(struct options *options, unsigned groups, struct option_set *set)
+{
+    // In the order of the bits of enum shared_group.
+    static const struct option_group shared[] = {
+        OPTION_GROUP("Input", input_specs),     OPTION_GROUP("Where the code is", code_specs),
+        OPTION_GROUP("Filters", filter_specs),  OPTION_GROUP("Decoding", decoding_specs),
+        OPTION_GROUP("General", general_specs),
+    };
+    for (unsigned bit = 0; bit < ARRAY_SIZE(shared); bit++) {
+        if (bit_is_set(groups, bit))
+            option_set_add(set, &shared[bit], options);
+    }
+}

@@ -1,0 +1,35 @@
+// The options that several commands take.
+#pragma once
+
+#include "cmd/options.h"
+#include "timeline/filter.h"
+#include "timeline/itrace.h"
+
+enum shared_group {
+    OPTIONS_INPUT = 1 << 0,
+    OPTIONS_CODE = 1 << 1,
+    OPTIONS_FILTERS = 1 << 2,
+    OPTIONS_DECODING = 1 << 3,
+    OPTIONS_GENERAL = 1 << 4,
+    OPTIONS_COMMON = OPTIONS_INPUT | OPTIONS_CODE | OPTIONS_DECODING | OPTIONS_GENERAL,
+};
+
+struct options {
+    struct capture_options capture;
+    VEC(const char *) symdirs;
+    enum engine_kind engine;
+    unsigned thread_count; // 0: one for each core
+    struct itrace itrace;
+    struct filter filter;
+    const char *time_ranges; // they may be shares of the capture, so are parsed once it is open
+    bool is_quiet;
+    bool is_verbose;
+    bool wants_help;
+    bool wants_version;
+};
+
+struct options options_default(void);
+void options_free(struct options *options);
+
+/** Adds the shared_group bits of @groups to @set, to be parsed into @options. */
+void options_offer(struct options *options, unsigned groups, struct option_set *set);

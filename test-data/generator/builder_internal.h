@@ -42,7 +42,7 @@ struct capture_builder {
 void builder_keep_error(struct capture_builder *builder, struct error *error);
 
 /** Which ring serves @at. Fails the build, and gives 0, if none does. */
-size_t builder_ring_index(struct capture_builder *builder, struct record_origin at);
+size_t builder_ring_index(struct capture_builder *builder, struct builder_origin at);
 
 uint64_t builder_event_id(const struct capture_builder *builder, enum builder_event event,
                           size_t ring_index);
@@ -51,7 +51,7 @@ uint64_t builder_sample_type(const struct capture_builder *builder, enum builder
 /** Each writes `body` and empties it. */
 void builder_emit(struct capture_builder *builder, uint32_t type, uint16_t misc);
 void builder_emit_with_trailer(struct capture_builder *builder, uint32_t type, uint16_t misc,
-                               enum builder_event event, struct record_origin at);
+                               enum builder_event event, struct builder_origin at);
 void builder_emit_feature(struct capture_builder *builder, enum feature_bit bit);
 
 // builder_header.c

@@ -11,12 +11,12 @@ enum {
 };
 
 static void emit_side_band(struct capture_builder *builder, uint32_t type, uint16_t misc,
-                           struct record_origin at)
+                           struct builder_origin at)
 {
     builder_emit_with_trailer(builder, type, misc, BUILDER_DUMMY, at);
 }
 
-static void write_comm(struct capture_builder *builder, struct record_origin at, const char *comm,
+static void write_comm(struct capture_builder *builder, struct builder_origin at, const char *comm,
                        uint16_t misc)
 {
     pack_i32(&builder->body, at.pid);
@@ -25,17 +25,17 @@ static void write_comm(struct capture_builder *builder, struct record_origin at,
     emit_side_band(builder, RECORD_COMM, misc, at);
 }
 
-void builder_comm(struct capture_builder *builder, struct record_origin at, const char *comm)
+void builder_comm(struct capture_builder *builder, struct builder_origin at, const char *comm)
 {
     write_comm(builder, at, comm, 0);
 }
 
-void builder_exec(struct capture_builder *builder, struct record_origin at, const char *comm)
+void builder_exec(struct capture_builder *builder, struct builder_origin at, const char *comm)
 {
     write_comm(builder, at, comm, MISC_COMM_EXEC);
 }
 
-static void pack_task(struct packer *body, struct record_origin at, int32_t parent_pid,
+static void pack_task(struct packer *body, struct builder_origin at, int32_t parent_pid,
                       int32_t parent_tid)
 {
     pack_i32(body, at.pid);
@@ -45,16 +45,16 @@ static void pack_task(struct packer *body, struct record_origin at, int32_t pare
     pack_u64(body, at.time_ns);
 }
 
-void builder_fork(struct capture_builder *builder, struct record_origin at, int32_t parent_pid,
+void builder_fork(struct capture_builder *builder, struct builder_origin at, int32_t parent_pid,
                   int32_t parent_tid)
 {
     pack_task(&builder->body, at, parent_pid, parent_tid);
     // The parent is the task that runs when the kernel writes this record.
-    struct record_origin parent = {parent_pid, parent_tid, at.cpu, at.time_ns};
+    struct builder_origin parent = {parent_pid, parent_tid, at.cpu, at.time_ns};
     emit_side_band(builder, RECORD_FORK, at.time_ns ? 0 : MISC_FORK_MADE_UP, parent);
 }
 
-void builder_exit(struct capture_builder *builder, struct record_origin at, int32_t parent_pid)
+void builder_exit(struct capture_builder *builder, struct builder_origin at, int32_t parent_pid)
 {
     pack_task(&builder->body, at, parent_pid, parent_pid);
     emit_side_band(builder, RECORD_EXIT, 0, at);
@@ -84,7 +84,7 @@ static void note_build_id(struct capture_builder *builder, const char *path,
     packer_free(&entry);
 }
 
-static void pack_map_place(struct packer *body, struct record_origin at,
+static void pack_map_place(struct packer *body, struct builder_origin at,
                            const struct mapped_file *file)
 {
     pack_i32(body, at.pid);
@@ -94,7 +94,7 @@ static void pack_map_place(struct packer *body, struct record_origin at,
     pack_u64(body, file->offset);
 }
 
-static void write_mmap(struct capture_builder *builder, struct record_origin at,
+static void write_mmap(struct capture_builder *builder, struct builder_origin at,
                        const struct mapped_file *file, uint16_t mode)
 {
     pack_map_place(&builder->body, at, file);
@@ -102,7 +102,7 @@ static void write_mmap(struct capture_builder *builder, struct record_origin at,
     emit_side_band(builder, RECORD_MMAP, mode, at);
 }
 
-static void write_mmap2(struct capture_builder *builder, struct record_origin at,
+static void write_mmap2(struct capture_builder *builder, struct builder_origin at,
                         const struct mapped_file *file, uint16_t misc)
 {
     struct packer *body = &builder->body;
@@ -120,14 +120,14 @@ static void write_mmap2(struct capture_builder *builder, struct record_origin at
     emit_side_band(builder, RECORD_MMAP2, misc, at);
 }
 
-void builder_mmap(struct capture_builder *builder, struct record_origin at,
+void builder_mmap(struct capture_builder *builder, struct builder_origin at,
                   const struct mapped_file *file)
 {
     write_mmap(builder, at, file, MISC_MODE_USER);
     note_build_id(builder, file->path, &file->build_id, MISC_MODE_USER);
 }
 
-void builder_mmap2(struct capture_builder *builder, struct record_origin at,
+void builder_mmap2(struct capture_builder *builder, struct builder_origin at,
                    const struct mapped_file *file)
 {
     write_mmap2(builder, at, file, MISC_MODE_USER);
@@ -137,7 +137,7 @@ void builder_mmap2(struct capture_builder *builder, struct record_origin at,
 void builder_kernel_map(struct capture_builder *builder, uint64_t text, uint64_t size,
                         const struct build_id *build_id)
 {
-    struct record_origin at = {.pid = HOST_PID};
+    struct builder_origin at = {.pid = HOST_PID};
     // In place of a file offset, perf gives the address of the symbol that ends the name.
     struct mapped_file file = {"[kernel.kallsyms]_text", text, size, text, *build_id};
     if (builder->options.buildid_mmap)
@@ -147,12 +147,12 @@ void builder_kernel_map(struct capture_builder *builder, uint64_t text, uint64_t
     note_build_id(builder, "[kernel.kallsyms]", build_id, MISC_MODE_KERNEL);
 }
 
-void builder_switch(struct capture_builder *builder, struct record_origin at, bool out)
+void builder_switch(struct capture_builder *builder, struct builder_origin at, bool out)
 {
     emit_side_band(builder, RECORD_SWITCH, out ? MISC_SWITCH_OUT : 0, at);
 }
 
-void builder_switch_cpu_wide(struct capture_builder *builder, struct record_origin at, bool out,
+void builder_switch_cpu_wide(struct capture_builder *builder, struct builder_origin at, bool out,
                              int32_t other_pid, int32_t other_tid)
 {
     pack_i32(&builder->body, other_pid);
@@ -160,7 +160,7 @@ void builder_switch_cpu_wide(struct capture_builder *builder, struct record_orig
     emit_side_band(builder, RECORD_SWITCH_CPU_WIDE, out ? MISC_SWITCH_OUT : 0, at);
 }
 
-void builder_lost(struct capture_builder *builder, struct record_origin at, uint64_t count)
+void builder_lost(struct capture_builder *builder, struct builder_origin at, uint64_t count)
 {
     size_t ring_index = builder_ring_index(builder, at);
     pack_u64(&builder->body, builder_event_id(builder, BUILDER_DUMMY, ring_index));

@@ -73,32 +73,32 @@ void builder_write_auxtrace_info(struct capture_builder *builder)
     builder_emit(builder, RECORD_AUXTRACE_INFO, 0);
 }
 
-void builder_itrace_start(struct capture_builder *builder, struct record_origin at)
+void builder_itrace_start(struct capture_builder *builder, struct builder_origin at)
 {
     pack_i32(&builder->body, at.pid);
     pack_i32(&builder->body, at.tid);
     builder_emit_with_trailer(builder, RECORD_ITRACE_START, 0, BUILDER_CS_ETM, at);
 }
 
-static void write_hw_id(struct capture_builder *builder, struct record_origin at, uint64_t word)
+static void write_hw_id(struct capture_builder *builder, struct builder_origin at, uint64_t word)
 {
     pack_u64(&builder->body, word);
     builder_emit_with_trailer(builder, RECORD_AUX_OUTPUT_HW_ID, 0, BUILDER_CS_ETM, at);
 }
 
-void builder_hw_id(struct capture_builder *builder, struct record_origin at, uint8_t trace_id)
+void builder_hw_id(struct capture_builder *builder, struct builder_origin at, uint8_t trace_id)
 {
     write_hw_id(builder, at, trace_id);
 }
 
-void builder_hw_id_in_sink(struct capture_builder *builder, struct record_origin at,
+void builder_hw_id_in_sink(struct capture_builder *builder, struct builder_origin at,
                            uint8_t trace_id, uint32_t sink)
 {
     uint64_t version = UINT64_C(1) << HW_ID_MINOR_VERSION_SHIFT;
     write_hw_id(builder, at, version | (uint64_t)sink << HW_ID_SINK_SHIFT | trace_id);
 }
 
-void builder_aux(struct capture_builder *builder, struct record_origin at, uint64_t offset,
+void builder_aux(struct capture_builder *builder, struct builder_origin at, uint64_t offset,
                  uint64_t size, uint64_t flags)
 {
     pack_u64(&builder->body, offset);
@@ -107,8 +107,8 @@ void builder_aux(struct capture_builder *builder, struct record_origin at, uint6
     builder_emit_with_trailer(builder, RECORD_AUX, 0, BUILDER_CS_ETM, at);
 }
 
-void builder_ring_bytes(struct capture_builder *builder, struct record_origin at, const void *bytes,
-                        size_t size)
+void builder_ring_bytes(struct capture_builder *builder, struct builder_origin at,
+                        const void *bytes, size_t size)
 {
     struct trace_ring *ring = &builder->rings[builder_ring_index(builder, at)];
     pack_bytes(&ring->unsaved, bytes, size);
@@ -116,7 +116,7 @@ void builder_ring_bytes(struct capture_builder *builder, struct record_origin at
         builder_keep_error(builder, error_no_memory());
 }
 
-void builder_piece(struct capture_builder *builder, struct record_origin at, const void *bytes,
+void builder_piece(struct capture_builder *builder, struct builder_origin at, const void *bytes,
                    size_t size, uint64_t flags)
 {
     const struct trace_ring *ring = &builder->rings[builder_ring_index(builder, at)];
@@ -144,7 +144,7 @@ static void write_auxtrace(struct capture_builder *builder, size_t ring_index, u
     builder_keep_error(builder, perf_writer_add_payload(builder->writer, zeros, padding));
 }
 
-void builder_auxtrace(struct capture_builder *builder, struct record_origin at, uint64_t offset,
+void builder_auxtrace(struct capture_builder *builder, struct builder_origin at, uint64_t offset,
                       const void *bytes, size_t size)
 {
     write_auxtrace(builder, builder_ring_index(builder, at), offset, bytes, size);

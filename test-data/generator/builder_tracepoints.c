@@ -109,7 +109,7 @@ void builder_write_tracing_data(struct capture_builder *builder)
 
 /** Writes a sample whose payload is the common fields and then @fields, which it frees. */
 static void write_sample(struct capture_builder *builder, enum builder_event event,
-                         struct record_origin at, uint64_t ip, struct packer *fields)
+                         struct builder_origin at, uint64_t ip, struct packer *fields)
 {
     struct packer *body = &builder->body;
     pack_u64(body, builder_event_id(builder, event, builder_ring_index(builder, at)));
@@ -132,7 +132,7 @@ static void write_sample(struct capture_builder *builder, enum builder_event eve
     builder_emit(builder, RECORD_SAMPLE, MISC_MODE_KERNEL);
 }
 
-void builder_sys_enter(struct capture_builder *builder, struct record_origin at, uint64_t ip,
+void builder_sys_enter(struct capture_builder *builder, struct builder_origin at, uint64_t ip,
                        int64_t number, const uint64_t arguments[SYSCALL_ARGUMENT_COUNT])
 {
     struct packer fields = {0};
@@ -142,7 +142,7 @@ void builder_sys_enter(struct capture_builder *builder, struct record_origin at,
     write_sample(builder, BUILDER_SYS_ENTER, at, ip, &fields);
 }
 
-void builder_sys_exit(struct capture_builder *builder, struct record_origin at, uint64_t ip,
+void builder_sys_exit(struct capture_builder *builder, struct builder_origin at, uint64_t ip,
                       int64_t number, int64_t result)
 {
     struct packer fields = {0};
@@ -151,7 +151,7 @@ void builder_sys_exit(struct capture_builder *builder, struct record_origin at, 
     write_sample(builder, BUILDER_SYS_EXIT, at, ip, &fields);
 }
 
-void builder_sched_switch(struct capture_builder *builder, struct record_origin at, uint64_t ip,
+void builder_sched_switch(struct capture_builder *builder, struct builder_origin at, uint64_t ip,
                           const struct task_switch *change)
 {
     struct packer fields = {0};

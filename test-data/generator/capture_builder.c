@@ -13,7 +13,7 @@ void builder_keep_error(struct capture_builder *builder, struct error *error)
         builder->error = error;
 }
 
-size_t builder_ring_index(struct capture_builder *builder, struct record_origin at)
+size_t builder_ring_index(struct capture_builder *builder, struct builder_origin at)
 {
     const struct builder_options *options = &builder->options;
     for (size_t i = 0; i < builder->ring_count; i++) {
@@ -71,14 +71,14 @@ void builder_emit_feature(struct capture_builder *builder, enum feature_bit bit)
 }
 
 void builder_emit_with_trailer(struct capture_builder *builder, uint32_t type, uint16_t misc,
-                               enum builder_event event, struct record_origin at)
+                               enum builder_event event, struct builder_origin at)
 {
     // perf leaves the trailer of a record that it makes up zero, so it reads as the first event's.
     bool made_up = event == BUILDER_DUMMY && !at.time_ns;
     uint64_t id = made_up ? 0 : builder_event_id(builder, event, builder_ring_index(builder, at));
     uint64_t sample_type = builder_sample_type(builder, made_up ? BUILDER_CS_ETM : event);
     if (made_up)
-        at = (struct record_origin){0};
+        at = (struct builder_origin){0};
 
     struct packer *body = &builder->body;
     pack_i32(body, at.pid);

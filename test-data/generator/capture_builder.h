@@ -41,7 +41,7 @@ struct builder_options {
 };
 
 /** The task, CPU and time in a record's trailer. Time 0 marks a record that perf made up. */
-struct record_origin {
+struct builder_origin {
     int32_t pid;
     int32_t tid;
     int32_t cpu;
@@ -70,18 +70,18 @@ DEFINE_AUTO(builder_free, capture_builder)
 
 // Threads and maps. Each record is about the task in @at.
 
-void builder_comm(struct capture_builder *builder, struct record_origin at, const char *comm);
-void builder_exec(struct capture_builder *builder, struct record_origin at, const char *comm);
-void builder_fork(struct capture_builder *builder, struct record_origin at, int32_t parent_pid,
+void builder_comm(struct capture_builder *builder, struct builder_origin at, const char *comm);
+void builder_exec(struct capture_builder *builder, struct builder_origin at, const char *comm);
+void builder_fork(struct capture_builder *builder, struct builder_origin at, int32_t parent_pid,
                   int32_t parent_tid);
-void builder_exit(struct capture_builder *builder, struct record_origin at, int32_t parent_pid);
+void builder_exit(struct capture_builder *builder, struct builder_origin at, int32_t parent_pid);
 
 /** An executable map, as MMAP2. */
-void builder_mmap2(struct capture_builder *builder, struct record_origin at,
+void builder_mmap2(struct capture_builder *builder, struct builder_origin at,
                    const struct mapped_file *file);
 
 /** The same in the older MMAP record. */
-void builder_mmap(struct capture_builder *builder, struct record_origin at,
+void builder_mmap(struct capture_builder *builder, struct builder_origin at,
                   const struct mapped_file *file);
 
 /** The kernel's text, where @text is the run-time address of `_text`. */
@@ -89,42 +89,42 @@ void builder_kernel_map(struct capture_builder *builder, uint64_t text, uint64_t
                         const struct build_id *build_id);
 
 /** SWITCH: the task leaves its CPU if @out, and otherwise arrives. */
-void builder_switch(struct capture_builder *builder, struct record_origin at, bool out);
+void builder_switch(struct capture_builder *builder, struct builder_origin at, bool out);
 
 /** SWITCH_CPU_WIDE, which also names the next task if @out, and otherwise the previous one. */
-void builder_switch_cpu_wide(struct capture_builder *builder, struct record_origin at, bool out,
+void builder_switch_cpu_wide(struct capture_builder *builder, struct builder_origin at, bool out,
                              int32_t other_pid, int32_t other_tid);
 
-void builder_lost(struct capture_builder *builder, struct record_origin at, uint64_t count);
+void builder_lost(struct capture_builder *builder, struct builder_origin at, uint64_t count);
 
 // Trace. There is one ring for each CPU, or for each thread of a per-thread recording.
 
-void builder_itrace_start(struct capture_builder *builder, struct record_origin at);
+void builder_itrace_start(struct capture_builder *builder, struct builder_origin at);
 
 /** HW_ID version 0, whose trace IDs are global. */
-void builder_hw_id(struct capture_builder *builder, struct record_origin at, uint8_t trace_id);
+void builder_hw_id(struct capture_builder *builder, struct builder_origin at, uint8_t trace_id);
 
 /** HW_ID version 0.1, whose trace IDs are unique only within a sink. */
-void builder_hw_id_in_sink(struct capture_builder *builder, struct record_origin at,
+void builder_hw_id_in_sink(struct capture_builder *builder, struct builder_origin at,
                            uint8_t trace_id, uint32_t sink);
 
 /**
  * Puts @bytes in the ring of @at, and writes their AUX record with @flags (enum aux_flag).
  * They reach the file at the end of the round.
  */
-void builder_piece(struct capture_builder *builder, struct record_origin at, const void *bytes,
+void builder_piece(struct capture_builder *builder, struct builder_origin at, const void *bytes,
                    size_t size, uint64_t flags);
 
 /** Puts bytes in the ring that no AUX record describes, as when that record was lost. */
-void builder_ring_bytes(struct capture_builder *builder, struct record_origin at, const void *bytes,
-                        size_t size);
+void builder_ring_bytes(struct capture_builder *builder, struct builder_origin at,
+                        const void *bytes, size_t size);
 
 /** An AUX record alone, for one that does not match the ring. */
-void builder_aux(struct capture_builder *builder, struct record_origin at, uint64_t offset,
+void builder_aux(struct capture_builder *builder, struct builder_origin at, uint64_t offset,
                  uint64_t size, uint64_t flags);
 
 /** An AUXTRACE record alone, for the ring of @at. */
-void builder_auxtrace(struct capture_builder *builder, struct record_origin at, uint64_t offset,
+void builder_auxtrace(struct capture_builder *builder, struct builder_origin at, uint64_t offset,
                       const void *bytes, size_t size);
 
 /** Writes an AUXTRACE record for each ring that has new bytes, then FINISHED_ROUND. */
@@ -143,9 +143,9 @@ struct task_switch {
     int32_t next_tid;
 };
 
-void builder_sys_enter(struct capture_builder *builder, struct record_origin at, uint64_t ip,
+void builder_sys_enter(struct capture_builder *builder, struct builder_origin at, uint64_t ip,
                        int64_t number, const uint64_t arguments[SYSCALL_ARGUMENT_COUNT]);
-void builder_sys_exit(struct capture_builder *builder, struct record_origin at, uint64_t ip,
+void builder_sys_exit(struct capture_builder *builder, struct builder_origin at, uint64_t ip,
                       int64_t number, int64_t result);
-void builder_sched_switch(struct capture_builder *builder, struct record_origin at, uint64_t ip,
+void builder_sched_switch(struct capture_builder *builder, struct builder_origin at, uint64_t ip,
                           const struct task_switch *change);

@@ -41,12 +41,12 @@ static int32_t pid_of(const struct story *story, int32_t tid)
     return pid ? (int32_t)pid : tid;
 }
 
-static struct record_origin untimed_origin(struct story *story)
+static struct builder_origin untimed_origin(struct story *story)
 {
     int32_t tid = id(story, "tid", story->default_tid);
-    return (struct record_origin){.pid = pid_of(story, tid),
-                                  .tid = tid,
-                                  .cpu = id(story, "cpu", story->setup->units.items[0].cpu)};
+    return (struct builder_origin){.pid = pid_of(story, tid),
+                                   .tid = tid,
+                                   .cpu = id(story, "cpu", story->setup->units.items[0].cpu)};
 }
 
 static uint64_t take_time(struct story *story)
@@ -56,15 +56,15 @@ static uint64_t take_time(struct story *story)
     return time_ns;
 }
 
-static struct record_origin origin(struct story *story)
+static struct builder_origin origin(struct story *story)
 {
-    struct record_origin at = untimed_origin(story);
+    struct builder_origin at = untimed_origin(story);
     at.time_ns = take_time(story);
     return at;
 }
 
 /** A new thread is a process of its own, unless the statement gives a `pid`. */
-static void introduce_thread(struct story *story, struct record_origin *at)
+static void introduce_thread(struct story *story, struct builder_origin *at)
 {
     at->pid = id(story, "pid", at->tid);
     if (at->pid && !table_put_number(&story->pids, (uint64_t)at->tid, 0, (size_t)at->pid))
@@ -80,7 +80,7 @@ static const char *next_name(struct story *story, const char **list)
     return name;
 }
 
-static void map_binary(struct story *story, struct record_origin at, const char *name)
+static void map_binary(struct story *story, struct builder_origin at, const char *name)
 {
     const struct case_binary *binary = case_code_binary(story->code, story->line, name);
     if (!binary)
@@ -98,7 +98,7 @@ static void map_binary(struct story *story, struct record_origin at, const char 
         builder_mmap2(story->builder, at, &file);
 }
 
-static void map_binaries(struct story *story, struct record_origin at, const char *list)
+static void map_binaries(struct story *story, struct builder_origin at, const char *list)
 {
     while (*list)
         map_binary(story, at, next_name(story, &list));
@@ -116,7 +116,7 @@ static const char *program_name(struct story *story)
 
 static void tell_thread(struct story *story)
 {
-    struct record_origin at = untimed_origin(story);
+    struct builder_origin at = untimed_origin(story);
     introduce_thread(story, &at);
     if (!story->default_tid)
         story->default_tid = at.tid;
@@ -128,7 +128,7 @@ static void tell_thread(struct story *story)
 
 static void tell_exec(struct story *story)
 {
-    struct record_origin at = origin(story);
+    struct builder_origin at = origin(story);
     builder_exec(story->builder, at, program_name(story));
     map_binaries(story, at, words_text(story->words, "maps", ""));
 }
@@ -147,7 +147,7 @@ static void tell_map(struct story *story)
 
 static void tell_fork(struct story *story)
 {
-    struct record_origin at = origin(story);
+    struct builder_origin at = origin(story);
     int32_t parent = id(story, "parent", story->default_tid);
     introduce_thread(story, &at);
     builder_fork(story->builder, at, pid_of(story, parent), parent);
@@ -160,8 +160,8 @@ static void tell_exit(struct story *story)
 
 static void tell_switch(struct story *story)
 {
-    struct record_origin from = origin(story);
-    struct record_origin to = from;
+    struct builder_origin from = origin(story);
+    struct builder_origin to = from;
     to.tid = id(story, "to", 0);
     to.pid = pid_of(story, to.tid);
     builder_switch_cpu_wide(story->builder, from, true, to.pid, to.tid);
@@ -190,7 +190,7 @@ static void tell_itrace_start(struct story *story)
 
 static void tell_hw_id(struct story *story)
 {
-    struct record_origin at = origin(story);
+    struct builder_origin at = origin(story);
     const struct trace_unit *unit = case_setup_unit(story->setup, at.cpu);
     if (!unit)
         case_fail(story->text, story->line, "there is no statement `cpu %d`", at.cpu);
@@ -210,7 +210,7 @@ static uint64_t aux_flags(struct story *story)
 
 static void tell_piece(struct story *story)
 {
-    struct record_origin at = untimed_origin(story);
+    struct builder_origin at = untimed_origin(story);
     uint64_t flags = aux_flags(story);
     bool has_record = !words_flag(story->words, "no-record");
     words_find(story->words, "at"); // it is no packet, but its default depends on them

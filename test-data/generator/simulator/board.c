@@ -100,10 +100,10 @@ static uint8_t trace_id_of(int32_t cpu)
     return (uint8_t)(FIRST_TRACE_ID + 2 * cpu);
 }
 
-static struct record_origin origin_of(const struct board *board, const struct cpu *cpu,
-                                      const struct task *task)
+static struct builder_origin origin_of(const struct board *board, const struct cpu *cpu,
+                                       const struct task *task)
 {
-    return (struct record_origin){board->tasks[0].tid, task->tid, cpu->number, cpu->now_ns};
+    return (struct builder_origin){board->tasks[0].tid, task->tid, cpu->number, cpu->now_ns};
 }
 
 static void set_comm(struct task *task, const char *comm)
@@ -152,7 +152,7 @@ static struct error *idle(struct board *board, struct cpu *cpu)
 
 static struct error *switch_in(struct board *board, struct cpu *cpu)
 {
-    struct record_origin at = origin_of(board, cpu, cpu->task);
+    struct builder_origin at = origin_of(board, cpu, cpu->task);
     builder_itrace_start(board->builder, at);
     builder_switch(board->builder, at, false);
     tracer_start(&cpu->tracer);
@@ -326,7 +326,7 @@ static void launch(struct board *board, unsigned run, uint64_t now_ns)
         .offset = program->code_offset,
         .build_id = program->build_id,
     };
-    struct record_origin at = origin_of(board, &board->cpus[0], main_task);
+    struct builder_origin at = origin_of(board, &board->cpus[0], main_task);
     builder_fork(board->builder, at, SHELL_PID, SHELL_PID);
     builder_exec(board->builder, at, main_task->comm);
     builder_mmap2(board->builder, at, &file);

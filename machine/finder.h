@@ -13,6 +13,8 @@ struct search_paths {
     const char *const *symdirs;
     size_t symdir_count;
     const char *vmlinux;
+    const char *kcore_dir; // holds kcore, kallsyms and modules, as `perf record --kcore` saves them
+    const char *kallsyms;
 };
 
 enum image_kind {

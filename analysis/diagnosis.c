@@ -161,7 +161,9 @@ void diagnose_losses(const struct capture *capture, const struct tally *tally, n
 
     for (enum gap_reason reason = GAP_NONE; reason < GAP_REASON_COUNT; reason++) {
         const struct loss_count *count = &tally->by_reason[reason];
-        if (explanations[reason].remedy && (count->gaps || count->bytes))
+        // Any loss leaves bytes unsynced, so those say nothing new unless they began a gap.
+        if (explanations[reason].remedy &&
+            (count->gaps || (count->bytes && reason != GAP_UNSYNCED)))
             diagnose_reason(capture, reason, count, notes);
     }
     if (tally->unknown_thread_instructions)

@@ -11,6 +11,7 @@ static const struct command *const commands[] = {
     &report_command,
     &script_command,
     &info_command,
+    &dump_command,
 };
 
 static void write_program_help(struct output *output)

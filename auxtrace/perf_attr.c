@@ -28,11 +28,16 @@ struct error *attr_list_add(struct attr_list *list, struct cursor bytes, struct 
     TRY_ALLOC(attr->bytes.at && attr->ids.at && VEC_PUSH(&list->attrs, attr));
     perf_attr_parse(attr);
 
-    while (ids.left >= sizeof(uint64_t)) {
-        struct perf_id *id = arena_alloc(&list->storage, sizeof(*id));
-        TRY_ALLOC(id && table_put(&list->ids, cursor_u64(&ids), 0, id));
-        *id = (struct perf_id){.attr = attr, .cpu = -1, .tid = -1};
-    }
+    while (ids.left >= sizeof(uint64_t))
+        TRY(attr_list_add_id(list, attr, cursor_u64(&ids)));
+    return NULL;
+}
+
+struct error *attr_list_add_id(struct attr_list *list, struct perf_attr *attr, uint64_t number)
+{
+    struct perf_id *id = arena_alloc(&list->storage, sizeof(*id));
+    TRY_ALLOC(id && table_put(&list->ids, number, 0, id));
+    *id = (struct perf_id){.attr = attr, .cpu = -1, .tid = -1};
     return NULL;
 }
 

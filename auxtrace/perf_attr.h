@@ -42,6 +42,9 @@ struct attr_list {
 MUST_CHECK struct error *attr_list_add(struct attr_list *list, struct cursor bytes,
                                        struct cursor ids);
 
+MUST_CHECK struct error *attr_list_add_id(struct attr_list *list, struct perf_attr *attr,
+                                          uint64_t number);
+
 /** NULL for an ID that no attr has. */
 struct perf_id *attr_list_find_id(const struct attr_list *list, uint64_t id);
 

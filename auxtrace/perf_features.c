@@ -1,5 +1,9 @@
 #include "auxtrace/perf_features.h"
 
+enum {
+    MAX_EVENT_NAMES = 1024
+};
+
 typedef struct error *section_parser_fn(struct cursor section, void *context);
 
 static struct error *parse_section(const struct perf_file *file, unsigned bit,
@@ -94,8 +98,47 @@ static struct error *parse_event_names(struct cursor section, void *context)
     return NULL;
 }
 
+/** One line of simpleperf's list: "name,type,config". */
+static struct error *name_by_config(struct attr_list *list, const char *line)
+{
+    size_t name_length = strcspn(line, ",\n");
+    if (name_length == 0 || line[name_length] != ',')
+        return NULL;
+    char *end;
+    uint64_t type = strtoull(line + name_length + 1, &end, 10);
+    if (*end != ',')
+        return NULL;
+    uint64_t config = strtoull(end + 1, NULL, 10);
+    VEC_FOR (entry, &list->attrs) {
+        struct perf_attr *attr = *entry;
+        // A PMU with a type of its own, such as cs-etm, has its options in the config.
+        bool is_same = attr->config == config || type >= ATTR_TYPE_FIRST_DYNAMIC;
+        if (attr->type == type && is_same && (!attr->name || attr->config == config))
+            TRY_ALLOC(attr->name = arena_copy(&list->storage, line, name_length));
+    }
+    return NULL;
+}
+
+static struct error *parse_meta_info(struct cursor section, void *context)
+{
+    while (section.left) {
+        const char *key = cursor_string(&section);
+        const char *value = cursor_string(&section);
+        if (strcmp(key, "event_type_info") != 0)
+            continue;
+        for (size_t count = 0; *value && count < MAX_EVENT_NAMES; count++) {
+            TRY(name_by_config(context, value));
+            value = strchrnul(value, '\n');
+            value += *value == '\n';
+        }
+        break;
+    }
+    return NULL;
+}
+
 struct error *perf_features_name_attrs(struct perf_file *file)
 {
+    TRY(parse_section(file, FEATURE_SIMPLEPERF_META_INFO, parse_meta_info, &file->attrs));
     return parse_section(file, FEATURE_EVENT_DESC, parse_event_names, &file->attrs);
 }
 

@@ -1,8 +1,8 @@
 #include "auxtrace/perf_file.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
-#define WALK_READ_AHEAD (32 * KIB)
 #define MAX_SECTION_BYTES (256 * MIB)
 
 enum {
@@ -154,20 +154,62 @@ static struct error *read_header(struct perf_file *file)
     return read_file_form(file, header);
 }
 
-struct error *perf_file_open(const char *path, const char *temp_dir, note_list *notes,
-                             struct perf_file **out)
+/** For a path that names a directory's main file, not the directory. */
+static struct error *read_folder_around(struct perf_file *file, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (strcmp(slash ? slash + 1 : path, PERF_FOLDER_MAIN_FILE) == 0)
+        return perf_folder_read(&file->folder,
+                                slash ? strndup(path, (size_t)(slash - path) + 1) : strdup("."),
+                                file->notes);
+    notes_add(file->notes,
+              "%s is only part of a perf.data directory, so records or kernel code may be "
+              "missing; give -i the directory",
+              file->source->name);
+    return NULL;
+}
+
+static struct error *open_sources(struct perf_file *file, const char *path, const char *name)
+{
+    struct stat status;
+    bool is_folder = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    if (is_folder)
+        TRY(perf_folder_open_main(path, &file->source));
+    else
+        TRY(source_open(path, file->unwrapper.temp_dir, starts_with_magic, &file->source));
+    if (name || is_folder) {
+        char *copy = strdup(name ? name : path);
+        TRY_ALLOC(copy);
+        free(file->source->name);
+        file->source->name = copy;
+    }
+    file->unwrapper.name = file->source->name;
+
+    TRY(read_header(file));
+    if (is_folder)
+        return perf_folder_read(&file->folder, strdup(path), file->notes);
+    return file->features[FEATURE_DIR_FORMAT].source ? read_folder_around(file, path) : NULL;
+}
+
+struct error *perf_file_open_as(const char *path, const char *name, const char *temp_dir,
+                                note_list *notes, struct perf_file **out)
 {
     struct perf_file *file = calloc(1, sizeof(*file));
     TRY_ALLOC(file);
     file->notes = notes;
-    struct error *error = source_open(path, temp_dir, starts_with_magic, &file->source);
-    if (!error)
-        error = read_header(file);
+    file->unwrapper = (struct unwrapper){.temp_dir = temp_dir, .notes = notes};
+    struct error *error = open_sources(file, path, name);
     if (error)
         perf_file_free(file);
     else
         *out = file;
     return error;
+}
+
+struct error *perf_file_open(const char *path, const char *temp_dir, note_list *notes,
+                             struct perf_file **out)
+{
+    return perf_file_open_as(path, NULL, temp_dir, notes, out);
 }
 
 static struct error *absorb_attr(struct perf_file *file, struct cursor body)
@@ -215,6 +257,35 @@ static void absorb_event_update(struct perf_file *file, struct cursor body)
         id->attr->name = arena_copy(&file->attrs.storage, name, strlen(name));
 }
 
+static void absorb_tracing_data(struct perf_file *file, const struct perf_record *record)
+{
+    struct extent data = record->payload;
+    if (data.size == 0) { // simpleperf's lies inside the record
+        struct cursor body = record->body;
+        uint32_t size = cursor_u32(&body);
+        data = (struct extent){record->place.source, extent_end(&record->place) - body.left,
+                               min_u64(size, body.left)};
+    }
+    file->features[FEATURE_TRACING_DATA] = data;
+}
+
+/** simpleperf lists the IDs of events that it opens late, as on a CPU that comes online. */
+static struct error *absorb_event_ids(struct perf_file *file, struct cursor body)
+{
+    struct attr_list *list = &file->attrs;
+    for (uint64_t count = cursor_u64(&body); count > 0; count--) {
+        uint64_t index = cursor_u64(&body);
+        uint64_t id = cursor_u64(&body);
+        if (body.overrun)
+            break;
+        if (list->ids.count >= MAX_IDS)
+            return error_bad_header(file, "list of event IDs");
+        if (index < list->attrs.count && !attr_list_find_id(list, id))
+            TRY(attr_list_add_id(list, list->attrs.items[index], id));
+    }
+    return NULL;
+}
+
 /** Keeps what a record says about the file itself. */
 static struct error *absorb(struct perf_file *file, const struct perf_record *record)
 {
@@ -225,8 +296,11 @@ static struct error *absorb(struct perf_file *file, const struct perf_record *re
         absorb_feature(file, record);
         break;
     case RECORD_TRACING_DATA:
-        file->features[FEATURE_TRACING_DATA] = record->payload;
+    case RECORD_SIMPLEPERF_TRACING_DATA:
+        absorb_tracing_data(file, record);
         break;
+    case RECORD_SIMPLEPERF_EVENT_ID:
+        return absorb_event_ids(file, record->body);
     case RECORD_ID_INDEX:
         absorb_id_index(file, record->body);
         break;
@@ -239,42 +313,33 @@ static struct error *absorb(struct perf_file *file, const struct perf_record *re
     return NULL;
 }
 
-static void note_early_stop(struct perf_file *file, const struct record_reader *reader)
-{
-    const struct extent *records = &reader->window.extent;
-    if (reader->stop == READER_DAMAGED)
-        notes_add(file->notes,
-                  "%s is damaged: the record at byte %" PRIu64 " has an impossible size, so the "
-                  "%" PRIu64 " bytes from there on cannot be read",
-                  records->source->name, reader->offset, extent_end(records) - reader->offset);
-    else if (reader->stop == READER_CUT_OFF && !file->is_cut_off)
-        notes_add(file->notes, "%s is cut off inside a record. Reading all that is whole",
-                  records->source->name);
-    file->is_cut_off |= reader->stop == READER_CUT_OFF;
-}
+struct file_walk {
+    struct perf_file *file;
+    record_visitor_fn *visit;
+    void *context;
+};
 
-static struct error *walk_records(struct perf_file *file, struct record_reader *reader,
-                                  record_visitor_fn *visit, void *context)
+static struct error *absorb_and_visit(void *context, const struct perf_record *record)
 {
-    for (;;) {
-        struct perf_record record;
-        bool found;
-        TRY(record_reader_next(reader, &record, &found));
-        if (!found)
-            break;
-        TRY(absorb(file, &record));
-        TRY(visit(context, &record));
-    }
-    note_early_stop(file, reader);
-    return NULL;
+    const struct file_walk *walk = context;
+    TRY(absorb(walk->file, record));
+    return walk->visit(walk->context, record);
 }
 
 struct error *perf_file_walk(struct perf_file *file, record_visitor_fn *visit, void *context)
 {
-    struct record_reader reader = record_reader_over(file->records, WALK_READ_AHEAD);
-    struct error *error = walk_records(file, &reader, visit, context);
-    record_reader_free(&reader);
-    return error;
+    struct file_walk walk = {file, visit, context};
+    struct unwrapper *unwrapper = &file->unwrapper;
+    unwrapper->is_cut_off = file->is_cut_off;
+    struct extent first_records = file->features[FEATURE_SIMPLEPERF_FIRST_RECORDS];
+    if (first_records.source)
+        TRY(unwrapper_walk(unwrapper, first_records, absorb_and_visit, &walk));
+    TRY(unwrapper_walk(unwrapper, file->records, absorb_and_visit, &walk));
+    VEC_FOR (part, &file->folder.parts)
+        TRY(unwrapper_walk(unwrapper, (struct extent){*part, 0, (*part)->size}, absorb_and_visit,
+                           &walk));
+    file->is_cut_off = unwrapper->is_cut_off;
+    return NULL;
 }
 
 struct error *perf_file_load_feature(const struct perf_file *file, unsigned bit, byte_vec *bytes)
@@ -292,6 +357,8 @@ void perf_file_free(struct perf_file *file)
 {
     if (!file)
         return;
+    unwrapper_free(&file->unwrapper);
+    perf_folder_free(&file->folder);
     attr_list_free(&file->attrs);
     source_free(file->source);
     free(file);

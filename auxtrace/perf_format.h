@@ -71,6 +71,30 @@ enum record_type {
     RECORD_FIRST_USER_TYPE = RECORD_ATTR, // from here on perf wrote them, and they have no trailer
 };
 
+/** simpleperf's own. Their `misc` is the upper half of a 32-bit size. */
+#define SIMPLEPERF_RECORD_TYPES(X)                                                                 \
+    X(SIMPLEPERF_KALLSYMS, 32769)                                                                  \
+    X(SIMPLEPERF_DSO, 32770)                                                                       \
+    X(SIMPLEPERF_SYMBOL, 32771)                                                                    \
+    X(SIMPLEPERF_SPLIT, 32772)                                                                     \
+    X(SIMPLEPERF_SPLIT_END, 32773)                                                                 \
+    X(SIMPLEPERF_EVENT_ID, 32774)                                                                  \
+    X(SIMPLEPERF_CALLCHAIN, 32775)                                                                 \
+    X(SIMPLEPERF_UNWINDING_RESULT, 32776)                                                          \
+    X(SIMPLEPERF_TRACING_DATA, 32777)                                                              \
+    X(SIMPLEPERF_DEBUG, 32778)
+
+enum simpleperf_record_type {
+#define RECORD_TYPE_CONSTANT(name, number) RECORD_##name = (number),
+    SIMPLEPERF_RECORD_TYPES(RECORD_TYPE_CONSTANT)
+#undef RECORD_TYPE_CONSTANT
+};
+
+static inline bool record_type_is_simpleperfs(uint32_t type)
+{
+    return type >= RECORD_SIMPLEPERF_KALLSYMS && type <= RECORD_SIMPLEPERF_DEBUG;
+}
+
 enum record_misc {
     MISC_MODE_MASK = 7,
     MISC_MODE_KERNEL = 1,
@@ -92,6 +116,7 @@ enum attr_type {
     ATTR_TYPE_HARDWARE = 0,
     ATTR_TYPE_SOFTWARE = 1,
     ATTR_TYPE_TRACEPOINT = 2,
+    ATTR_TYPE_FIRST_DYNAMIC = 6,
 };
 
 enum attr_config {
@@ -175,8 +200,19 @@ enum feature_bit {
     FEATURE_AUXTRACE = 18,
     FEATURE_DIR_FORMAT = 24,
     FEATURE_COMPRESSED = 27,
-    FEATURE_LAST_KNOWN = 35,
+    FEATURE_LAST_KNOWN = 35, // of perf's
+    FEATURE_SIMPLEPERF_OLD_FILES = 128,
+    FEATURE_SIMPLEPERF_META_INFO = 129,
+    FEATURE_SIMPLEPERF_FILES = 132,
+    FEATURE_SIMPLEPERF_BRANCH_LISTS = 133,
+    FEATURE_SIMPLEPERF_FIRST_RECORDS = 134,
 };
+
+static inline bool feature_is_known(unsigned bit)
+{
+    return bit <= FEATURE_LAST_KNOWN ||
+           (bit >= FEATURE_SIMPLEPERF_OLD_FILES && bit <= FEATURE_SIMPLEPERF_FIRST_RECORDS);
+}
 
 enum aux_flag {
     AUX_TRUNCATED = 0x1,

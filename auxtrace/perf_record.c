@@ -1,5 +1,9 @@
 #include "auxtrace/perf_record.h"
 
+#include "base/packer.h"
+
+#define MAX_RECORD_BYTES (256 * MIB)
+
 enum {
     WORD = sizeof(uint64_t),
     TRAILER_FIELDS =
@@ -19,12 +23,22 @@ void record_reader_free(struct record_reader *reader)
     window_free(&reader->window);
 }
 
+void record_reader_extend(struct record_reader *reader, bool expects_more)
+{
+    struct extent *records = &reader->window.extent;
+    records->size = records->source->size - records->offset;
+    reader->expects_more = expects_more;
+    if (reader->stop != READER_DAMAGED)
+        reader->stop = READER_RUNNING;
+}
+
 static uint64_t declared_payload_size(const struct perf_record *record)
 {
     struct cursor body = record->body;
     if (record->type == RECORD_AUXTRACE)
         return cursor_u64(&body);
-    return record->type == RECORD_TRACING_DATA ? cursor_u32(&body) : 0;
+    // An older simpleperf keeps its tracing data inside the record.
+    return record->type == RECORD_TRACING_DATA && body.left <= WORD ? cursor_u32(&body) : 0;
 }
 
 struct error *record_reader_next(struct record_reader *reader, struct perf_record *record,
@@ -44,8 +58,13 @@ struct error *record_reader_next(struct record_reader *reader, struct perf_recor
     record->type = cursor_u32(&header);
     record->misc = cursor_u16(&header);
     size_t size = cursor_u16(&header);
-    if (size < PERF_RECORD_HEADER_SIZE || size > left) {
-        reader->stop = size > left ? READER_CUT_OFF : READER_DAMAGED;
+    if (record_type_is_simpleperfs(record->type)) {
+        size |= (size_t)record->misc << 16;
+        record->misc = 0;
+    }
+    bool is_impossible = size < PERF_RECORD_HEADER_SIZE || size > MAX_RECORD_BYTES;
+    if (is_impossible || size > left) {
+        reader->stop = is_impossible ? READER_DAMAGED : READER_CUT_OFF;
         return NULL;
     }
 
@@ -56,6 +75,8 @@ struct error *record_reader_next(struct record_reader *reader, struct perf_recor
     if (payload_size > left - size) {
         payload_size = left - size;
         reader->stop = READER_CUT_OFF;
+        if (reader->expects_more)
+            return NULL;
     }
     record->payload = (struct extent){records->source, reader->offset + size, payload_size};
     reader->offset = extent_end(&record->payload);
@@ -65,10 +86,16 @@ struct error *record_reader_next(struct record_reader *reader, struct perf_recor
 
 const char *record_type_name(uint32_t type)
 {
-#define RECORD_TYPE_NAME(name, number) [number] = #name,
-    static const char *const names[RECORD_TYPE_LIMIT] = {PERF_RECORD_TYPES(RECORD_TYPE_NAME)};
+#define RECORD_TYPE_NAME(name, number)                                                             \
+    case number:                                                                                   \
+        return #name;
+    switch (type) {
+        PERF_RECORD_TYPES(RECORD_TYPE_NAME)
+        SIMPLEPERF_RECORD_TYPES(RECORD_TYPE_NAME)
+    default:
+        return NULL;
+    }
 #undef RECORD_TYPE_NAME
-    return type < RECORD_TYPE_LIMIT ? names[type] : NULL;
 }
 
 static size_t bytes_of_fields(uint64_t sample_type, uint64_t fields)
@@ -112,12 +139,61 @@ static void origin_read(struct record_origin *origin, struct cursor fields, uint
         *origin = read;
 }
 
-struct record_origin perf_record_origin(const struct perf_record *record,
+/** The bytes before the trailer, in the types whose size the kernel can overstate. Else 0. */
+static size_t size_before_trailer(const struct perf_record *record)
+{
+    struct cursor body = record->body;
+    switch (record->type) {
+    case RECORD_KSYMBOL:
+        cursor_skip(&body, 2 * sizeof(uint64_t)); // address; length, type and flags
+        cursor_string(&body);
+        break;
+    case RECORD_BPF_EVENT:
+        cursor_skip(&body, 2 * sizeof(uint64_t)); // type, flags and ID; tag
+        break;
+    case RECORD_TEXT_POKE: {
+        cursor_u64(&body); // address
+        uint64_t old_length = cursor_u16(&body);
+        uint64_t new_length = cursor_u16(&body);
+        cursor_skip(&body, old_length + new_length);
+        break;
+    }
+    default:
+        return 0;
+    }
+    cursor_skip(&body, padding_for(record->body.left - body.left, WORD));
+    return body.overrun ? 0 : record->body.left - body.left;
+}
+
+/**
+ * When several events ask for KSYMBOL, BPF_EVENT or TEXT_POKE, the kernel counts the trailers of
+ * all in the size but writes only one. This cuts off the stale bytes that follow it.
+ */
+static struct perf_record without_stale_bytes(const struct perf_record *record,
+                                              const struct attr_list *attrs)
+{
+    struct perf_record cut = *record;
+    size_t start = size_before_trailer(record);
+    if (!start)
+        return cut;
+    uint64_t first_type = attrs->attrs.items[0]->sample_type;
+    size_t room = record->body.left - start;
+    // Trailers differ by event. The right length is the one that ends in an ID with that length.
+    size_t longest = (size_t)min_u64(room, bytes_of_fields(TRAILER_FIELDS, TRAILER_FIELDS));
+    for (size_t length = longest; length >= WORD; length -= WORD) {
+        cut.body.left = start + length;
+        const struct perf_id *id = attr_list_find_id(attrs, record_id(&cut, first_type));
+        if (id && bytes_of_fields(id->attr->sample_type, TRAILER_FIELDS) == length)
+            return cut;
+    }
+    cut.body.left = start + (size_t)min_u64(room, bytes_of_fields(first_type, TRAILER_FIELDS));
+    return cut;
+}
+
+static struct record_origin find_origin(const struct perf_record *record,
                                         const struct attr_list *attrs)
 {
     struct record_origin origin = {.pid = -1, .tid = -1, .cpu = -1};
-    if (attrs->attrs.count == 0 || record->type >= RECORD_FIRST_USER_TYPE)
-        return origin;
     origin.attr = attrs->attrs.items[0];
     if (record->type != RECORD_SAMPLE && !perf_attr_has(origin.attr, ATTR_SAMPLE_ID_ALL))
         return origin;
@@ -140,4 +216,13 @@ struct record_origin perf_record_origin(const struct perf_record *record,
     }
     origin_read(&origin, fields, sample_type);
     return origin;
+}
+
+struct record_origin perf_record_origin(const struct perf_record *record,
+                                        const struct attr_list *attrs)
+{
+    if (attrs->attrs.count == 0 || record->type >= RECORD_FIRST_USER_TYPE)
+        return (struct record_origin){.pid = -1, .tid = -1, .cpu = -1};
+    struct perf_record true_record = without_stale_bytes(record, attrs);
+    return find_origin(&true_record, attrs);
 }

@@ -32,6 +32,7 @@ struct record_reader {
     struct window window;
     uint64_t offset; // of the next record
     enum reader_stop stop;
+    bool expects_more; // so a record waits until its payload is whole
 };
 
 struct record_reader record_reader_over(struct extent records, size_t read_ahead);
@@ -40,9 +41,12 @@ struct record_reader record_reader_over(struct extent records, size_t read_ahead
 MUST_CHECK struct error *record_reader_next(struct record_reader *reader,
                                             struct perf_record *record, bool *found);
 
+/** Takes in all that has been appended to the source. */
+void record_reader_extend(struct record_reader *reader, bool expects_more);
+
 void record_reader_free(struct record_reader *reader);
 
-/** "MMAP2" and so on, or NULL for a type that is not known. */
+/** "MMAP2" and so on, or NULL if not known. simpleperf's types lie above RECORD_TYPE_LIMIT. */
 const char *record_type_name(uint32_t type);
 
 /** Reads the origin of a record of any type. Parts that it lacks are left unknown. */

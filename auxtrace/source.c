@@ -9,6 +9,11 @@
 #include <unistd.h>
 
 #define COPY_BYTES (64 * KIB)
+#define EXPANSION_ALLOWANCE (64 * MIB)
+
+enum {
+    MAX_EXPANSION_RATIO = 1000
+};
 
 /** Takes over @fd, even when it fails. */
 static struct error *source_new(const char *name, int fd, struct source **out)
@@ -151,6 +156,19 @@ struct error *source_read(const struct source *source, uint64_t offset, void *by
         done += got > 0 ? (size_t)got : 0;
     }
     return NULL;
+}
+
+uint64_t expansion_limit(uint64_t compressed_bytes)
+{
+    return EXPANSION_ALLOWANCE + MAX_EXPANSION_RATIO * compressed_bytes;
+}
+
+struct error *error_expands_too_far(const char *name)
+{
+    return error_new(ERROR_FORMAT,
+                     "%s expands beyond the limit, which is %zu MiB plus %d times its compressed "
+                     "size. If it is sound, make it again without compression",
+                     name, EXPANSION_ALLOWANCE / MIB, MAX_EXPANSION_RATIO);
 }
 
 struct error *extent_load(const struct extent *extent, byte_vec *bytes)

@@ -32,6 +32,10 @@ MUST_CHECK struct error *source_read(const struct source *source, uint64_t offse
 void source_free(struct source *source);
 DEFINE_AUTO(source_free, source)
 
+/** The most that @compressed_bytes may expand to, so that a small file cannot fill a disk. */
+uint64_t expansion_limit(uint64_t compressed_bytes);
+MUST_CHECK struct error *error_expands_too_far(const char *name);
+
 /** Some bytes of a source. */
 struct extent {
     const struct source *source;

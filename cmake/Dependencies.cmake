@@ -23,3 +23,6 @@ macro(optional_feature source is_found libraries)
     list(APPEND stand_in_sources ${PROJECT_SOURCE_DIR}/${source}_absent.c)
   endif()
 endmacro()
+
+pkg_check_modules(ZSTD IMPORTED_TARGET libzstd)
+optional_feature(auxtrace/decompressor ZSTD_FOUND PkgConfig::ZSTD)

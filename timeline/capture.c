@@ -38,9 +38,13 @@ static struct error *index_trace(struct capture *capture, const struct capture_o
 static struct error *capture_read(struct capture *capture, const struct capture_options *options,
                                   struct history *history)
 {
-    TRY(perf_file_open(options->path, options->temp_dir, &capture->notes, &capture->file));
+    TRY(perf_file_open_as(options->path, options->name, options->temp_dir, &capture->notes,
+                          &capture->file));
     capture->name = capture->file->source->name;
-    TRY(machine_new(&options->search, &capture->machine));
+    struct search_paths search = options->search;
+    if (!search.kcore_dir)
+        search.kcore_dir = capture->file->folder.kcore_dir;
+    TRY(machine_new(&search, &capture->machine));
     TRY(first_pass_run(capture, history));
     TRY(machine_freeze(capture->machine));
     TRY(index_trace(capture, options));

@@ -14,6 +14,7 @@
 /** Zero means the default. The strings must outlive the capture. */
 struct capture_options {
     const char *path; // "-" is standard input
+    const char *name; // what to call it, if not by its path
     const char *temp_dir;
     struct search_paths search;
     size_t slice_bytes; // of trace for each job; 1 cuts at every sync point

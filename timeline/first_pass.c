@@ -14,6 +14,7 @@ struct first_pass {
     uint64_t record_number;
     size_t attrs_checked; // for `is_timed`
     uint64_t last_sample_time;
+    const struct source *last_source;
     bool has_auxtrace_info;
     VEC(struct hw_id) hw_ids;
     VEC(struct task_id) sampled_tasks;
@@ -151,13 +152,17 @@ static struct error *visit_record(void *context, const struct perf_record *recor
 {
     struct first_pass *pass = context;
     struct capture *capture = pass->capture;
-    if (record_type_name(record->type))
-        capture->records_by_type[record->type]++;
-    else
+    if (!record_type_name(record->type))
         capture->unknown_records++;
+    else if (record->type < RECORD_TYPE_LIMIT)
+        capture->records_by_type[record->type]++;
 
     struct record_origin origin = perf_record_origin(record, &capture->file->attrs);
     settle_time(pass, &origin);
+    // A run numbers only the records of its own source, so with no times it ends at any other's.
+    if (!capture->is_timed && record->place.source != pass->last_source)
+        pass->last_sample_time = UINT64_MAX;
+    pass->last_source = record->place.source;
     bool is_malformed = false;
     TRY(take_record(pass, record, &origin, &is_malformed));
     capture->malformed_records += is_malformed;
@@ -167,6 +172,12 @@ static struct error *visit_record(void *context, const struct perf_record *recor
 static void settle_trace_units(struct first_pass *pass)
 {
     struct capture *capture = pass->capture;
+    if (capture->file->features[FEATURE_SIMPLEPERF_BRANCH_LISTS].source &&
+        !capture->records_by_type[RECORD_AUXTRACE])
+        give_up_on_trace(capture, error_new(ERROR_UNSUPPORTED,
+                                            "%s holds simpleperf's branch lists in place of trace; "
+                                            "record without --decode-etm",
+                                            capture->name));
     if (!pass->has_auxtrace_info && capture->rings.rings.count)
         give_up_on_trace(capture, error_new(ERROR_FORMAT,
                                             "%s holds AUX trace, but no AUXTRACE_INFO record says "
@@ -233,8 +244,8 @@ static struct error *read_features(struct capture *capture)
                       "%#" PRIx64 "); those after the payload may be misread",
                       (*attr)->name, (*attr)->sample_type);
     }
-    for (unsigned bit = FEATURE_LAST_KNOWN + 1; bit < PERF_FEATURE_BITS; bit++)
-        capture->unknown_features += file->features[bit].source != NULL;
+    for (unsigned bit = 0; bit < PERF_FEATURE_BITS; bit++)
+        capture->unknown_features += file->features[bit].source && !feature_is_known(bit);
     return NULL;
 }
 

@@ -70,6 +70,20 @@ static const char *unmapped_cause(const struct code_loss *loss)
            "damaged";
 }
 
+/** A snapshot or bare buffer was not made by perf, so its remedies are others. */
+static void diagnose_dump_loss(const struct code_loss *loss, note_list *notes)
+{
+    char cost[160];
+    describe_cost(loss, cost, sizeof(cost));
+    if (!loss->image)
+        notes_add(notes, "code ran where no dump or image lies (%s). Add it with --image", cost);
+    else
+        notes_add(notes,
+                  "%s: the trace contradicts these bytes (%s). Check that they are the code that "
+                  "ran, at the right address, and that the trace unit's registers are right",
+                  loss->image->identity.name, cost);
+}
+
 static void diagnose_code_loss(const struct code_loss *loss, note_list *notes)
 {
     char cost[160];
@@ -153,8 +167,12 @@ static void diagnose_reason(const struct capture *capture, enum gap_reason reaso
 void diagnose_losses(const struct capture *capture, const struct tally *tally, note_list *notes)
 {
     size_t named = (size_t)min_u64(tally->code_losses.count, MAX_FILES_NAMED);
-    for (size_t i = 0; i < named; i++)
-        diagnose_code_loss(&tally->code_losses.items[i], notes);
+    for (size_t i = 0; i < named; i++) {
+        if (capture->machine->is_flat)
+            diagnose_dump_loss(&tally->code_losses.items[i], notes);
+        else
+            diagnose_code_loss(&tally->code_losses.items[i], notes);
+    }
     if (named < tally->code_losses.count)
         notes_add(notes, "%zu more files are missing or wrong; `etmscope info` lists them",
                   tally->code_losses.count - named);
@@ -166,7 +184,7 @@ void diagnose_losses(const struct capture *capture, const struct tally *tally, n
             (count->gaps || (count->bytes && reason != GAP_UNSYNCED)))
             diagnose_reason(capture, reason, count, notes);
     }
-    if (tally->unknown_thread_instructions)
+    if (tally->unknown_thread_instructions && !capture->machine->is_flat)
         notes_add(notes,
                   "%s instructions belong to no known thread (TID -1). Record with `-e "
                   "cs_etm/contextid/`, outside any container",
@@ -200,6 +218,8 @@ void diagnose_emptiness(const struct capture *capture, const struct tally *tally
     else if (first_loss(tally, &reason))
         notes_add(notes, "no instruction was decoded from the %s bytes of trace in %s: %s",
                   GROUPED(capture->trace_bytes), name, explanations[reason].meaning);
+    else if (capture->trace_bytes == 0 && capture->machine->is_flat)
+        notes_add(notes, "%s holds no trace. Check that the trace unit and its sink were on", name);
     else if (capture->trace_bytes == 0)
         notes_add(notes,
                   "%s was recorded with cs_etm, but holds no trace. Check that a sink was "
@@ -230,7 +250,7 @@ void diagnose_gap_total(const struct tally *tally, note_list *notes)
 
 void diagnose_time(const struct capture *capture, const struct clock *clock, note_list *notes)
 {
-    if (clock->kind == TIME_EXACT || capture->trace_bytes == 0)
+    if (clock->kind == TIME_EXACT || capture->trace_bytes == 0 || capture->machine->is_flat)
         return;
     bool has_timestamps = settings_have_timestamps(&capture->units.units.items[0].settings);
     notes_add(

@@ -9,6 +9,15 @@ enum {
 /** Offsets from here up are nonsense, and leave room to add sizes without wrapping. */
 #define OFFSET_LIMIT (UINT64_C(1) << 62)
 
+static struct ring *ring_new(struct ring_set *set, int32_t cpu, int32_t tid)
+{
+    struct ring *ring = arena_alloc(&set->storage, sizeof(*ring));
+    if (!ring || !VEC_PUSH(&set->rings, ring))
+        return NULL;
+    *ring = (struct ring){.cpu = cpu, .tid = tid, .index = set->rings.count - 1};
+    return ring;
+}
+
 static struct ring *ring_of(struct ring_set *set, int32_t cpu, int32_t tid)
 {
     if (cpu >= 0)
@@ -16,11 +25,25 @@ static struct ring *ring_of(struct ring_set *set, int32_t cpu, int32_t tid)
     struct ring *ring = table_get(&set->by_owner, table_key_pair(cpu, tid), 0);
     if (ring)
         return ring;
-    ring = arena_alloc(&set->storage, sizeof(*ring));
-    if (!ring || !VEC_PUSH(&set->rings, ring))
-        return NULL;
-    *ring = (struct ring){.cpu = cpu, .tid = tid, .index = set->rings.count - 1};
-    return table_put(&set->by_owner, table_key_pair(cpu, tid), 0, ring) ? ring : NULL;
+    ring = ring_new(set, cpu, tid);
+    return ring && table_put(&set->by_owner, table_key_pair(cpu, tid), 0, ring) ? ring : NULL;
+}
+
+struct error *ring_set_add_whole(struct ring_set *set, const struct source *bytes, bool is_raw)
+{
+    struct ring *ring = ring_new(set, -1, -1);
+    TRY_ALLOC(ring && VEC_PUSH(&ring->buffers, (struct ring_buffer){0, {bytes, 0, bytes->size}}));
+    struct piece whole = {
+        .ring = ring,
+        .size = bytes->size,
+        .is_raw = is_raw,
+        .starts_anywhere = true,
+        .cpu = -1,
+        .tid = -1,
+    };
+    if (whole.size)
+        TRY_ALLOC(VEC_PUSH(&set->pieces, whole));
+    return NULL;
 }
 
 struct error *ring_set_add_buffer(struct ring_set *set, const struct auxtrace_record *record,

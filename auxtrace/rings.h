@@ -58,6 +58,10 @@ MUST_CHECK struct error *ring_set_add_buffer(struct ring_set *set,
 MUST_CHECK struct error *ring_set_add_aux(struct ring_set *set, const struct aux_record *record,
                                           int32_t cpu, int32_t tid, uint64_t time);
 
+/** Adds a ring whose one piece is all of @bytes, and starts anywhere. It needs no cutting. */
+MUST_CHECK struct error *ring_set_add_whole(struct ring_set *set, const struct source *bytes,
+                                            bool is_raw);
+
 struct cut_options {
     bool is_snapshot;
     bool is_raw;       // the format of a ring that has no AUX record to say so

@@ -26,3 +26,6 @@ endmacro()
 
 pkg_check_modules(ZSTD IMPORTED_TARGET libzstd)
 optional_feature(auxtrace/decompressor ZSTD_FOUND PkgConfig::ZSTD)
+
+pkg_check_modules(INIH IMPORTED_TARGET inih)
+optional_feature(auxtrace/ini_file INIH_FOUND PkgConfig::INIH)

@@ -16,6 +16,7 @@ struct options options_default(void)
 void options_free(struct options *options)
 {
     VEC_FREE(&options->symdirs);
+    VEC_FREE(&options->capture.images);
     filter_free(&options->filter);
 }
 
@@ -49,6 +50,31 @@ static struct error *add_symdir(void *target, const char *value)
 {
     TRY_ALLOC(VEC_PUSH(&options_of(target)->symdirs, value));
     return require_folder("--symdir", value);
+}
+
+static struct error *set_raw(void *target, const char *value)
+{
+    // In the order of enum framing.
+    const char *const names[] = {"frames", "tpiu", "dstream", "stream", NULL};
+    struct bare_options *bare = &options_of(target)->capture.bare;
+    bare->is_bare = true;
+    return option_choose("--raw", value, names, &bare->framing);
+}
+
+static struct error *set_register(void *target, const char *value)
+{
+    return bare_options_set_register(&options_of(target)->capture.bare, value);
+}
+
+static struct error *set_core(void *target, const char *value)
+{
+    return bare_options_set_core(&options_of(target)->capture.bare, value);
+}
+
+static struct error *add_image(void *target, const char *value)
+{
+    TRY_ALLOC(VEC_PUSH(&options_of(target)->capture.images, value));
+    return NULL;
 }
 
 static struct error *set_engine(void *target, const char *value)
@@ -114,6 +140,9 @@ static struct error *set_time(void *target, const char *value)
 static const struct option_spec input_specs[] = {
     {'i', "input", "PATH", "the capture (default perf.data; - is standard input)",
      SETS(options, capture.path)},
+    {0, "raw", "FORMAT", "it is a bare buffer: frames, tpiu, dstream or stream", CALLS(set_raw)},
+    {0, "reg", "NAME=VALUE", "with --raw, a register of the trace unit", CALLS(set_register)},
+    {0, "core", "TYPE", "with --raw, the core, as in Cortex-M7", CALLS(set_core)},
     {'f', "force", NULL, "accepted, as perf has it, and ignored", CALLS(option_ignore)},
 };
 
@@ -122,6 +151,8 @@ static const struct option_spec code_specs[] = {
      CALLS(set_buildid_dir)},
     {0, "symfs", "DIR", "a copy of the traced machine's root folder", CALLS(set_symfs)},
     {0, "symdir", "DIR", "binaries anywhere below DIR, found by build-id", CALLS(add_symdir)},
+    {0, "image", "FILE[@ADDR]", "code for a snapshot or --raw: ELF, or raw bytes",
+     CALLS(add_image)},
     {'k', "vmlinux", "FILE", "the kernel image", SETS(options, capture.search.vmlinux)},
 };
 

@@ -31,6 +31,7 @@ void machine_free(struct machine *machine)
     maps_free(&machine->kernel_maps);
     schedule_free(&machine->schedule);
     image_set_free(&machine->images);
+    dump_files_free(&machine->dump_files);
     table_free(&machine->threads_by_tid);
     table_free(&machine->processes_by_pid);
     table_free(&machine->build_ids_by_name);
@@ -219,7 +220,7 @@ struct error *machine_map_kernel(struct machine *machine, uint64_t time,
 struct error *machine_freeze(struct machine *machine)
 {
     // With no record of where the kernel lay, all that can be tried is where it was linked.
-    if (machine->kernel_maps.entries.count == 0) {
+    if (machine->kernel_maps.entries.count == 0 && !machine->is_flat) {
         struct map map = {LOWEST_KERNEL_ADDRESS, UINT64_MAX, LOWEST_KERNEL_ADDRESS, 0, 0, NULL};
         TRY_ALLOC(map.image = image_for(machine, IMAGE_KERNEL, KERNEL_NAME, &(struct build_id){0}));
         TRY(maps_add(&machine->kernel_maps, &machine->storage, map));
@@ -249,6 +250,7 @@ const char *thread_comm_at(const struct thread *thread, uint64_t time)
 const struct map *machine_find_map(const struct machine *machine, const struct thread *thread,
                                    bool is_kernel, uint64_t address, uint64_t time)
 {
+    is_kernel |= machine->is_flat;
     if (!is_kernel && !thread)
         return NULL;
     struct map_view view = {is_kernel ? &machine->kernel_maps : &thread->process->maps, time, time};

@@ -4,6 +4,7 @@
 // any thread may ask it about any time. Nothing ends at a thread's exit, whose trace comes later.
 #pragma once
 
+#include "machine/flat_memory.h"
 #include "machine/maps.h"
 #include "machine/schedule.h"
 
@@ -30,8 +31,10 @@ struct machine {
     VEC(struct thread *) threads;
     VEC(struct process *) processes;
     struct maps kernel_maps;
+    bool is_flat; // `kernel_maps` hold for all code: see flat_memory.h
     struct schedule schedule;
     struct image_set images;
+    dump_file_list dump_files;
 
     struct table threads_by_tid; // the newest
     struct table processes_by_pid;

@@ -2,9 +2,15 @@
 
 #include "timeline/first_pass.h"
 #include "timeline/places.h"
+#include "timeline/snapshot_capture.h"
 
 // A slice's ranges then stay in a core's own cache.
 #define DEFAULT_SLICE_BYTES (32 * KIB)
+
+static size_t slice_bytes_of(const struct capture_options *options)
+{
+    return options->slice_bytes ? options->slice_bytes : DEFAULT_SLICE_BYTES;
+}
 
 static struct error *find_streams(struct capture *capture, size_t slice_bytes)
 {
@@ -32,12 +38,16 @@ static struct error *index_trace(struct capture *capture, const struct capture_o
         .end_time = capture->last_time,
     };
     TRY(ring_set_cut(&capture->rings, &cut));
-    return find_streams(capture, options->slice_bytes ? options->slice_bytes : DEFAULT_SLICE_BYTES);
+    return find_streams(capture, slice_bytes_of(options));
 }
 
 static struct error *capture_read(struct capture *capture, const struct capture_options *options,
                                   struct history *history)
 {
+    if (snapshot_capture_is_wanted(options)) {
+        TRY(snapshot_capture_read(capture, options, slice_bytes_of(options)));
+        return places_find(capture, history);
+    }
     TRY(perf_file_open_as(options->path, options->name, options->temp_dir, &capture->notes,
                           &capture->file));
     capture->name = capture->file->source->name;
@@ -78,6 +88,7 @@ void capture_free(struct capture *capture)
     trace_units_free(&capture->units);
     machine_free(capture->machine);
     perf_file_free(capture->file);
+    snapshot_free(&capture->snapshot);
     notes_free(&capture->notes);
     free(capture);
 }

@@ -5,6 +5,7 @@
 // Times are perf's nanoseconds. In a file whose records have none, a record's number stands in.
 #pragma once
 
+#include "auxtrace/bare_buffer.h"
 #include "auxtrace/perf_features.h"
 #include "auxtrace/streams.h"
 #include "auxtrace/time_conv.h"
@@ -17,7 +18,9 @@ struct capture_options {
     const char *name; // what to call it, if not by its path
     const char *temp_dir;
     struct search_paths search;
-    size_t slice_bytes; // of trace for each job; 1 cuts at every sync point
+    struct bare_options bare;
+    VEC(const char *) images; // FILE[@ADDRESS], for a snapshot or a bare buffer
+    size_t slice_bytes;       // of trace for each job; 1 cuts at every sync point
 };
 
 /** When and where a stream ran. */
@@ -35,7 +38,8 @@ struct sample_run {
 
 struct capture {
     const char *name;
-    struct perf_file *file;
+    struct perf_file *file; // or NULL, and then:
+    struct snapshot snapshot;
     struct recording_facts facts;
     struct machine *machine;
     note_list notes;

@@ -20,10 +20,20 @@ static bool kernel_is_32_bit(const struct scopes *scopes)
     return !arch && !settings_are_etmv4(&scopes->stream->unit->settings);
 }
 
+/** Registers that were not set by perf may trace a real VMID, and a context ID beside it. */
+static bool vmid_names_thread(const struct scopes *scopes, const struct pe_context *pe)
+{
+    const struct trace_settings *settings = &scopes->stream->unit->settings;
+    if (!scopes->capture->machine->is_flat)
+        return settings_have_thread_in_vmid(settings);
+    return settings_have(settings, TRCCONFIGR_VMID_IS_CONTEXTIDR_EL2, 0) && pe->has_vmid &&
+           !(pe->has_context_id && pe->context_id);
+}
+
 /** The thread that the trace or its ring names, or NO_THREAD. */
 static int32_t named_tid(const struct scopes *scopes, const struct pe_context *pe)
 {
-    if (settings_have_thread_in_vmid(&scopes->stream->unit->settings)) {
+    if (vmid_names_thread(scopes, pe)) {
         if (pe->has_vmid)
             return (int32_t)pe->vmid;
     } else if (pe->has_context_id) {
@@ -35,7 +45,7 @@ static int32_t named_tid(const struct scopes *scopes, const struct pe_context *p
 /** A host kernel that puts TIDs in the VMID runs at EL2, so EL1 is a guest's, and EL0 under it. */
 static enum privilege privilege_of(struct scopes *scopes, const struct pe_context *pe)
 {
-    if (pe->exception_level > 0)
+    if (pe->exception_level > 0 && !scopes->capture->machine->is_flat)
         scopes->is_in_guest = pe->exception_level == GUEST_KERNEL_LEVEL &&
                               settings_have_thread_in_vmid(&scopes->stream->unit->settings);
     if (scopes->is_in_guest)
@@ -63,6 +73,8 @@ static bool scope_for_span(const struct scopes *scopes, const struct pe_context 
     const struct maps *maps = thread ? &thread->process->maps : NULL;
     if (scope->privilege != PRIVILEGE_USER)
         maps = scope->privilege == PRIVILEGE_KERNEL ? &machine->kernel_maps : NULL;
+    if (machine->is_flat)
+        maps = &machine->kernel_maps;
     scope->view = maps_view(maps, span.earliest, span.latest);
     if (scope->may_be_kernel)
         scope->kernel_view = maps_view(&machine->kernel_maps, span.earliest, span.latest);

@@ -48,9 +48,9 @@ static bool follows_svc(const struct map *map, uint64_t address)
     if (!code)
         return false;
     uint32_t word = load_u32(code);
-    if (image_is_aarch64(map->image))
-        return (word & 0xffe0001f) == 0xd4000001;
-    return word >> 24 == 0xdf || word >> 24 == 0xef;
+    if ((word & 0xffe0001f) == 0xd4000001) // also in a raw dump, which names no architecture
+        return true;
+    return !image_is_aarch64(map->image) && (word >> 24 == 0xdf || word >> 24 == 0xef);
 }
 
 static uint32_t flags_of_branch(const struct range *range, const struct branch *branch)

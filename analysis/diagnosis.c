@@ -166,6 +166,7 @@ static void diagnose_reason(const struct capture *capture, enum gap_reason reaso
 
 void diagnose_losses(const struct capture *capture, const struct tally *tally, note_list *notes)
 {
+    image_set_add_notes(&capture->machine->images, notes);
     size_t named = (size_t)min_u64(tally->code_losses.count, MAX_FILES_NAMED);
     for (size_t i = 0; i < named; i++) {
         if (capture->machine->is_flat)

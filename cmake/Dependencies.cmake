@@ -29,3 +29,17 @@ optional_feature(auxtrace/decompressor ZSTD_FOUND PkgConfig::ZSTD)
 
 pkg_check_modules(INIH IMPORTED_TARGET inih)
 optional_feature(auxtrace/ini_file INIH_FOUND PkgConfig::INIH)
+
+find_path(IBERTY_INCLUDE_DIR libiberty/demangle.h)
+find_library(IBERTY_LIBRARY iberty)
+if(IBERTY_INCLUDE_DIR AND IBERTY_LIBRARY)
+  set(IBERTY_FOUND TRUE)
+endif()
+optional_feature(machine/demangle IBERTY_FOUND ${IBERTY_LIBRARY})
+
+pkg_check_modules(LZMA IMPORTED_TARGET liblzma)
+optional_feature(machine/xz LZMA_FOUND PkgConfig::LZMA)
+
+# Only its header is needed here: the library is loaded when it is first asked for a file.
+pkg_check_modules(DEBUGINFOD libdebuginfod)
+optional_feature(machine/debuginfod DEBUGINFOD_FOUND "${CMAKE_DL_LIBS}")

@@ -20,6 +20,8 @@ struct error *session_open_capture(struct session *session)
     }
     search->symdirs = options->symdirs.items;
     search->symdir_count = options->symdirs.count;
+    const char *servers = getenv("DEBUGINFOD_URLS");
+    search->uses_debuginfod = servers && *servers;
     options->capture.temp_dir = getenv("TMPDIR");
 
     const char *path = options->capture.path;

@@ -77,6 +77,13 @@ static struct error *add_image(void *target, const char *value)
     return NULL;
 }
 
+static struct error *set_demangle(void *target, const char *value)
+{
+    (void)value;
+    options_of(target)->capture.search.keeps_mangled_names = false;
+    return NULL;
+}
+
 static struct error *set_engine(void *target, const char *value)
 {
     const char *const names[] = {engine_name(ENGINE_AUTO), engine_name(ENGINE_FAST),
@@ -154,6 +161,9 @@ static const struct option_spec code_specs[] = {
     {0, "image", "FILE[@ADDR]", "code for a snapshot or --raw: ELF, or raw bytes",
      CALLS(add_image)},
     {'k', "vmlinux", "FILE", "the kernel image", SETS(options, capture.search.vmlinux)},
+    {0, "no-demangle", NULL, "show C++ and Rust names as the linker has them",
+     SETS(options, capture.search.keeps_mangled_names)},
+    {0, "demangle", NULL, "show them as the source has them (the default)", CALLS(set_demangle)},
 };
 
 static const struct option_spec filter_specs[] = {

@@ -7,20 +7,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static struct error *read_identity(struct elf_file *file, int fd)
-{
-    struct stat status;
-    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
-        return error_new(ERROR_FORMAT, "%s is not a plain file", file->path);
+enum {
+    MAX_COMPRESSED_BYTES = 64 * MIB
+};
 
-    elf_version(EV_CURRENT);
-    file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+static struct error *read_identity(struct elf_file *file)
+{
     GElf_Ehdr header;
     if (!file->elf || !gelf_getehdr(file->elf, &header))
         return error_new(ERROR_FORMAT, "%s is not an ELF file", file->path);
-    // With the whole file in memory the descriptor can go; a capture may need thousands of files.
     file->bytes = (const uint8_t *)elf_rawfile(file->elf, &file->size);
-    if (!file->bytes || elf_cntl(file->elf, ELF_C_FDDONE) != 0)
+    if (!file->bytes)
         return error_new(ERROR_SYSTEM, "cannot read %s: %s", file->path, elf_errmsg(-1));
     file->type = header.e_type;
     file->machine = header.e_machine;
@@ -32,20 +29,35 @@ static struct error *read_identity(struct elf_file *file, int fd)
     return NULL;
 }
 
-struct error *elf_file_open(const char *path, struct elf_file **out)
+static struct error *read_descriptor(struct elf_file *file, int fd, bool may_be_compressed)
 {
-    *out = NULL;
-    // Paths come from captures, and opening a FIFO would otherwise wait for ever.
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0)
-        return errno == ENOENT || errno == ENOTDIR ? NULL
-                                                   : error_from_errno("cannot open %s", path);
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
+        return error_new(ERROR_FORMAT, "%s is not a plain file", file->path);
+    file->elf = may_be_compressed && status.st_size <= MAX_COMPRESSED_BYTES
+                    ? dwelf_elf_begin(fd)
+                    : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    TRY(read_identity(file));
+    // With the whole file in memory the descriptor can go; a capture may need thousands of files.
+    elf_cntl(file->elf, ELF_C_FDDONE);
+    return NULL;
+}
 
+static struct elf_file *elf_file_new(const char *path)
+{
+    elf_version(EV_CURRENT);
     struct elf_file *file = calloc(1, sizeof(*file));
-    if (file)
-        file->path = strdup(path);
-    struct error *error = file && file->path ? read_identity(file, fd) : error_no_memory();
-    close(fd);
+    char *copy = file ? strdup(path) : NULL;
+    if (!copy) {
+        free(file);
+        return NULL;
+    }
+    file->path = copy;
+    return file;
+}
+
+static struct error *keep_unless(struct error *error, struct elf_file *file, struct elf_file **out)
+{
     if (error)
         elf_file_free(file);
     else
@@ -53,13 +65,73 @@ struct error *elf_file_open(const char *path, struct elf_file **out)
     return error;
 }
 
+static struct error *open_path(const char *path, bool may_be_compressed, struct elf_file **out)
+{
+    *out = NULL;
+    // Paths come from captures, and opening a FIFO would otherwise wait for ever.
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0)
+        return errno == ENOENT || errno == ENOTDIR ? NULL
+                                                   : error_from_errno("cannot open %s", path);
+    struct elf_file *file = elf_file_new(path);
+    struct error *error = file ? read_descriptor(file, fd, may_be_compressed) : error_no_memory();
+    close(fd);
+    return keep_unless(error, file, out);
+}
+
+struct error *elf_file_open(const char *path, struct elf_file **out)
+{
+    return open_path(path, false, out);
+}
+
+struct error *elf_file_open_compressed(const char *path, struct elf_file **out)
+{
+    return open_path(path, true, out);
+}
+
+struct error *elf_file_from_bytes(const char *name, byte_vec *bytes, struct elf_file **out)
+{
+    struct elf_file *file = elf_file_new(name);
+    TRY_ALLOC(file);
+    file->own_bytes = *bytes;
+    *bytes = (byte_vec){0};
+    file->elf = elf_memory((char *)file->own_bytes.items, file->own_bytes.count);
+    return keep_unless(read_identity(file), file, out);
+}
+
 void elf_file_free(struct elf_file *file)
 {
     if (!file)
         return;
     elf_end(file->elf);
+    VEC_FREE(&file->own_bytes);
     free(file->path);
     free(file);
+}
+
+const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header)
+{
+    size_t names_section = 0;
+    const char *name = elf_getshdrstrndx(file->elf, &names_section) == 0
+                           ? elf_strptr(file->elf, names_section, header->sh_name)
+                           : NULL;
+    return name ? name : "";
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        if (gelf_getshdr(section, header) && strcmp(elf_file_section_name(file, header), name) == 0)
+            return section;
+    }
+    return NULL;
+}
+
+const uint8_t *elf_file_section_bytes(const struct elf_file *file, const GElf_Shdr *header)
+{
+    bool is_held = header->sh_type != SHT_NOBITS &&
+                   add_saturating(header->sh_offset, header->sh_size) <= file->size;
+    return is_held ? file->bytes + header->sh_offset : NULL;
 }
 
 /** The @index-th program header, if there is one. */
@@ -70,13 +142,19 @@ static bool program_header(const struct elf_file *file, int index, GElf_Phdr *he
 
 bool elf_file_has_code(const struct elf_file *file)
 {
-    // A debug file keeps the program headers, but its code sections hold no bytes.
+    // A debug file keeps the program headers, but its code sections hold no bytes. Nor does a
+    // module's PLT, which the kernel fills in.
+    bool has_empty_section = false;
+    bool has_full_section = false;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         GElf_Shdr header;
-        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
-            header.sh_type == SHT_NOBITS && header.sh_size > 0)
-            return false;
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR && header.sh_size) {
+            has_empty_section |= header.sh_type == SHT_NOBITS;
+            has_full_section |= elf_file_section_bytes(file, &header) != NULL;
+        }
     }
+    if (file->type == ET_REL ? !has_full_section : has_empty_section)
+        return false;
     GElf_Phdr header;
     for (int i = 0; program_header(file, i, &header); i++) {
         if (header.p_type == PT_LOAD && header.p_flags & PF_X &&
@@ -86,9 +164,26 @@ bool elf_file_has_code(const struct elf_file *file)
     return true;
 }
 
+static bool add_code_sections(const struct elf_file *file, segment_list *segments)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR))
+            continue;
+        struct segment segment = {header.sh_offset, header.sh_size,
+                                  elf_file_section_bytes(file, &header), header.sh_addr};
+        if (segment.bytes && !VEC_PUSH(segments, segment))
+            return false;
+    }
+    return true;
+}
+
 bool elf_file_add_segments(const struct elf_file *file, segment_list *segments)
 {
     GElf_Phdr header;
+    // What older versions of `perf inject --jit` write has sections only.
+    if (file->type == ET_DYN && !program_header(file, 0, &header))
+        return add_code_sections(file, segments);
     for (int i = 0; program_header(file, i, &header); i++) {
         if (header.p_type != PT_LOAD || header.p_filesz == 0 || header.p_offset >= file->size)
             continue;
@@ -104,104 +199,13 @@ bool elf_file_add_segments(const struct elf_file *file, segment_list *segments)
     return true;
 }
 
-/** Reads the full symbol table, or else the dynamic one. */
-struct symbol_reader {
-    Elf *elf;
-    Elf_Data *data;
-    size_t names_section;
-    int next;
-};
-
-static struct symbol_reader symbol_reader_for(const struct elf_file *file)
+bool segments_offset_of(const segment_list *segments, uint64_t link_address, uint64_t *offset)
 {
-    struct symbol_reader reader = {.elf = file->elf};
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-        GElf_Shdr header;
-        if (gelf_getshdr(section, &header) &&
-            (header.sh_type == SHT_SYMTAB || (header.sh_type == SHT_DYNSYM && !reader.data))) {
-            reader.data = elf_getdata(section, NULL);
-            reader.names_section = header.sh_link;
-        }
-    }
-    return reader;
-}
-
-/** The next defined symbol's name, or NULL at the end. */
-static const char *symbol_reader_next(struct symbol_reader *reader, GElf_Sym *symbol)
-{
-    while (reader->data && gelf_getsym(reader->data, reader->next++, symbol)) {
-        const char *name = elf_strptr(reader->elf, reader->names_section, symbol->st_name);
-        if (name && *name && symbol->st_shndx != SHN_UNDEF)
-            return name;
-    }
-    return NULL;
-}
-
-bool elf_file_find_symbol(const struct elf_file *file, const char *name, uint64_t *value)
-{
-    struct symbol_reader reader = symbol_reader_for(file);
-    GElf_Sym symbol;
-    for (const char *found; (found = symbol_reader_next(&reader, &symbol));) {
-        if (strcmp(found, name) == 0) {
-            *value = symbol.st_value;
+    VEC_FOR (segment, segments) {
+        if (link_address - segment->link_address < segment->size) {
+            *offset = segment->offset + (link_address - segment->link_address);
             return true;
         }
     }
     return false;
-}
-
-static bool names_code(const struct elf_file *file, const GElf_Sym *symbol, const char *name,
-                       GElf_Shdr *section)
-{
-    int type = GELF_ST_TYPE(symbol->st_info);
-    // Arm's $x, $a, $t and $d only mark where code and data begin.
-    bool is_label = type == STT_NOTYPE && name[0] != '$' && strncmp(name, ".L", 2) != 0;
-    return (type == STT_FUNC || type == STT_GNU_IFUNC || is_label) &&
-           gelf_getshdr(elf_getscn(file->elf, symbol->st_shndx), section) &&
-           section->sh_flags & SHF_EXECINSTR;
-}
-
-static enum symbol_binding binding_of(const GElf_Sym *symbol)
-{
-    int binding = GELF_ST_BIND(symbol->st_info);
-    if (binding == STB_WEAK)
-        return BINDING_WEAK;
-    return binding == STB_LOCAL ? BINDING_LOCAL : BINDING_GLOBAL;
-}
-
-static const struct segment *segment_at(const segment_list *segments, uint64_t link_address)
-{
-    VEC_FOR (segment, segments) {
-        if (link_address - segment->link_address < segment->size)
-            return segment;
-    }
-    return NULL;
-}
-
-bool elf_file_add_symbols(const struct elf_file *file, const segment_list *segments,
-                          symbol_table *symbols)
-{
-    struct symbol_reader reader = symbol_reader_for(file);
-    GElf_Sym entry;
-    for (const char *name; (name = symbol_reader_next(&reader, &entry));) {
-        // Bit 0 marks a T32 function.
-        uint64_t address = file->machine == EM_ARM ? entry.st_value & ~UINT64_C(1) : entry.st_value;
-        const struct segment *segment = segment_at(segments, address);
-        GElf_Shdr section;
-        if (!segment || !names_code(file, &entry, name, &section))
-            continue;
-        uint64_t section_end = section.sh_addr + section.sh_size;
-        uint64_t size = entry.st_size ? entry.st_size : section_end - min_u64(address, section_end);
-        uint64_t start = segment->offset + (address - segment->link_address);
-        struct symbol symbol = {
-            .start = start,
-            .end = add_saturating(start, size),
-            .name = name,
-            .binding = (uint8_t)binding_of(&entry),
-            .is_sized = entry.st_size > 0,
-        };
-        if (size && !VEC_PUSH(symbols, symbol))
-            return false;
-    }
-    return true;
 }

@@ -25,13 +25,35 @@ struct elf_file {
     uint16_t type;    // ET_EXEC and so on
     uint16_t machine; // EM_AARCH64 and so on
     struct build_id build_id;
+    byte_vec own_bytes; // of one that is not on disk
 };
 
 /** Sets @out to NULL, with no error, if nothing is at @path. */
 MUST_CHECK struct error *elf_file_open(const char *path, struct elf_file **out);
 
+/** The same for a file that may be compressed, as kernel modules often are. */
+MUST_CHECK struct error *elf_file_open_compressed(const char *path, struct elf_file **out);
+
+/** Takes over @bytes. @name stands in for a path. */
+MUST_CHECK struct error *elf_file_from_bytes(const char *name, byte_vec *bytes,
+                                             struct elf_file **out);
+
 void elf_file_free(struct elf_file *file);
 DEFINE_AUTO(elf_file_free, elf_file)
+
+static inline bool elf_file_is_arm(const struct elf_file *file)
+{
+    return file->machine == EM_AARCH64 || file->machine == EM_ARM;
+}
+
+/** The section called @name, or NULL. */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+
+/** Never NULL. */
+const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header);
+
+/** NULL unless the file holds all of the section's bytes. */
+const uint8_t *elf_file_section_bytes(const struct elf_file *file, const GElf_Shdr *header);
 
 /** False for a file of debug information only, and for one that is cut off inside its code. */
 bool elf_file_has_code(const struct elf_file *file);
@@ -39,9 +61,5 @@ bool elf_file_has_code(const struct elf_file *file);
 /** Appends the loaded segments, with their offsets in the file. False if there is no memory. */
 MUST_CHECK bool elf_file_add_segments(const struct elf_file *file, segment_list *segments);
 
-/** Appends the symbols of code that lies in @segments. False if there is no memory. */
-MUST_CHECK bool elf_file_add_symbols(const struct elf_file *file, const segment_list *segments,
-                                     symbol_table *symbols);
-
-/** The value of the symbol called @name, of any kind. False if there is none. */
-bool elf_file_find_symbol(const struct elf_file *file, const char *name, uint64_t *value);
+/** The offset of the byte that is linked at @link_address. False if no segment has it. */
+bool segments_offset_of(const segment_list *segments, uint64_t link_address, uint64_t *offset);

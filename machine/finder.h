@@ -2,8 +2,10 @@
 #pragma once
 
 #include "base/gap.h"
-#include "machine/elf_file.h"
+#include "machine/search.h"
 #include "machine/symdir.h"
+
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
 /** Where to look. Any may be NULL; the strings must outlive the machine. */
 struct search_paths {
@@ -15,6 +17,8 @@ struct search_paths {
     const char *vmlinux;
     const char *kcore_dir; // holds kcore, kallsyms and modules, as `perf record --kcore` saves them
     const char *kallsyms;
+    bool uses_debuginfod; // the servers in $DEBUGINFOD_URLS, which libdebuginfod reads itself
+    bool keeps_mangled_names;
 };
 
 enum image_kind {
@@ -37,6 +41,8 @@ struct finder {
     bool wants_arm; // the capture has CoreSight trace, so the host's own binaries are no use
     bool has_read_symdirs;
     symdir_index symdirs;
+    bool has_read_cache_list;
+    symdir_index cache_list; // the build_id_list of a binary_cache that is given as --symfs
 };
 
 struct finding {
@@ -49,7 +55,10 @@ struct finding {
 MUST_CHECK struct error *finder_find(struct finder *finder, const struct image_identity *wanted,
                                      struct finding *finding);
 
+/** Reads the folders when it is first called. */
+const symdir_index *finder_symdirs(struct finder *finder);
+
 void finder_free(struct finder *finder);
 
-/** The last part of @path. */
-const char *path_base_name(const char *path);
+/** Whether two paths or names, such as /lib/snd-pcm.ko.xz and [snd_pcm], are one module's. */
+bool module_names_equal(const char *a, const char *b);

@@ -1,17 +1,26 @@
 #include "machine/image.h"
 
+#include "machine/debug_files.h"
+#include "machine/demangle.h"
+#include "machine/elf_symbols.h"
+#include "machine/plt.h"
+
 #include <string.h>
 
 void image_set_init(struct image_set *set, const struct search_paths *paths)
 {
-    *set = (struct image_set){.finder.paths = *paths, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *set =
+        (struct image_set){.finder.paths = *paths, .lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
 }
 
 void image_set_free(struct image_set *set)
 {
     VEC_FOR (entry, &set->images) {
         struct image *image = *entry;
-        VEC_FREE(&image->symbols);
+        symbol_table_free(&image->symbols);
+        arena_free(&image->storage);
+        elf_file_free(image->debug_file);
+        elf_file_free(image->mini_debug_file);
         VEC_FREE(&image->code.segments);
         elf_file_free(image->code.finding.file);
         free(image->code.finding.problem);
@@ -20,6 +29,7 @@ void image_set_free(struct image_set *set)
     VEC_FREE(&set->images);
     table_free(&set->by_identity);
     names_free(&set->names);
+    notes_free(&set->notes);
     finder_free(&set->finder);
     pthread_mutex_destroy(&set->lock);
 }
@@ -75,15 +85,6 @@ static void read_code(struct image *image)
         place_kernel(image);
 }
 
-static void read_symbols(struct image *image)
-{
-    const struct image_code *code = &image->code;
-    if (code->finding.file &&
-        !elf_file_add_symbols(code->finding.file, &code->segments, &image->symbols))
-        image->symbols.count = 0;
-    symbol_table_finish(&image->symbols);
-}
-
 static void read_once(struct image *image, atomic_bool *is_done, void (*read)(struct image *))
 {
     if (likely(atomic_load_explicit(is_done, memory_order_acquire)))
@@ -93,6 +94,83 @@ static void read_once(struct image *image, atomic_bool *is_done, void (*read)(st
         read(image);
     atomic_store_explicit(is_done, true, memory_order_release);
     pthread_mutex_unlock(&image->set->lock);
+}
+
+static void seek_debug_file(struct image *image)
+{
+    const struct elf_file *file = image_code(image)->finding.file;
+    if (file && !image->debug_file)
+        image->debug_file = debug_file_find(&image->set->finder, file, image->identity.name);
+}
+
+static const struct elf_file *separate_debug_file(struct image *image)
+{
+    read_once(image, &image->has_sought_debug_file, seek_debug_file);
+    return image->debug_file;
+}
+
+const struct elf_file *image_debug_file(struct image *image)
+{
+    const struct elf_file *file = image_code(image)->finding.file;
+    if (!file || image->identity.kind == IMAGE_MODULE)
+        return NULL;
+    if (!elf_file_has_dwarf(file))
+        file = separate_debug_file(image);
+    return file && elf_file_has_dwarf(file) ? file : NULL;
+}
+
+/** Where the symbols of a stripped file went, or NULL. */
+static const struct elf_file *find_stripped_symbols(struct image *image)
+{
+    const struct elf_file *debug_file = separate_debug_file(image);
+    if (debug_file && elf_file_has_symtab(debug_file))
+        return debug_file;
+    AUTO(error_free)
+    struct error *error = debug_file_unpack_mini(image->code.finding.file, &image->mini_debug_file);
+    if (error)
+        notes_add(&image->set->notes, "%s, so some functions have no name", error->message);
+    return image->mini_debug_file;
+}
+
+static bool add_file_symbols(struct image *image)
+{
+    const struct elf_file *file = image->code.finding.file;
+    const segment_list *segments = &image->code.segments;
+    const struct elf_file *more = elf_file_has_symtab(file) ? NULL : find_stripped_symbols(image);
+    return elf_file_add_symbols(file, segments, &image->symbols) &&
+           (!more || elf_file_add_symbols(more, segments, &image->symbols)) &&
+           plt_add_symbols(file, segments, &image->storage, &image->symbols);
+}
+
+static void settle_names(struct image *image)
+{
+    if (image->set->finder.paths.keeps_mangled_names) {
+        symbol_table_keep_mangled(&image->symbols);
+        return;
+    }
+    VEC_FOR (symbol, &image->symbols) {
+        if (!demangle_is_built_in() && name_is_mangled(symbol->linkage_name)) {
+            notes_add(&image->set->notes,
+                      "C++ and Rust names stay mangled, since this build leaves out libiberty");
+            return;
+        }
+    }
+}
+
+static void read_symbols(struct image *image)
+{
+    if (image->code.finding.file && !add_file_symbols(image))
+        image->symbols.count = 0;
+    symbol_table_finish(&image->symbols);
+    settle_names(image);
+}
+
+void image_set_add_notes(struct image_set *set, note_list *notes)
+{
+    pthread_mutex_lock(&set->lock);
+    VEC_FOR (note, &set->notes)
+        notes_add(notes, "%s", *note);
+    pthread_mutex_unlock(&set->lock);
 }
 
 const struct image_code *image_code(struct image *image)

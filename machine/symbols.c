@@ -1,5 +1,8 @@
 #include "machine/symbols.h"
 
+#include "machine/demangle.h"
+
+#include <stdatomic.h>
 #include <string.h>
 
 /** Aliases go best first, by perf's preferences, so that both tools print the same name. */
@@ -13,10 +16,10 @@ static int compare_symbols(const void *a, const void *b)
     if (!order)
         order = compare_u64(second->binding, first->binding);
     if (!order)
-        order = compare_u64(strspn(first->name, "_"), strspn(second->name, "_"));
+        order = compare_u64(strspn(first->linkage_name, "_"), strspn(second->linkage_name, "_"));
     if (!order)
-        order = compare_u64(strlen(second->name), strlen(first->name));
-    return order ? order : strcmp(first->name, second->name);
+        order = compare_u64(strlen(second->linkage_name), strlen(first->linkage_name));
+    return order ? order : strcmp(first->linkage_name, second->linkage_name);
 }
 
 static const struct symbol *covering(const struct symbol *symbol, uint64_t offset)
@@ -47,6 +50,23 @@ void symbol_table_finish(symbol_table *table)
     table->count = kept;
 }
 
+COLD static void give_name(struct symbol *symbol)
+{
+    char *demangled = demangle(symbol->linkage_name);
+    const char *none = NULL;
+    const char *name = demangled ? demangled : symbol->linkage_name;
+    if (!atomic_compare_exchange_strong(&symbol->name, &none, name))
+        free(demangled); // another thread was quicker
+}
+
+const struct symbol *symbol_table_at(const symbol_table *table, size_t index)
+{
+    struct symbol *symbol = &table->items[index];
+    if (unlikely(!symbol->name))
+        give_name(symbol);
+    return symbol;
+}
+
 const struct symbol *symbol_table_find(const symbol_table *table, uint64_t offset, uint64_t *until)
 {
     size_t before = VEC_COUNT_UP_TO(table, start, offset);
@@ -55,5 +75,21 @@ const struct symbol *symbol_table_find(const symbol_table *table, uint64_t offse
         uint64_t next = before < table->count ? table->items[before].start : UINT64_MAX;
         *until = symbol ? min_u64(symbol->end, next) : next;
     }
-    return symbol;
+    return symbol ? symbol_table_at(table, (size_t)(symbol - table->items)) : NULL;
+}
+
+void symbol_table_keep_mangled(symbol_table *table)
+{
+    VEC_FOR (symbol, table)
+        symbol->name = symbol->linkage_name;
+}
+
+void symbol_table_free(symbol_table *table)
+{
+    VEC_FOR (symbol, table) {
+        const char *name = symbol->name;
+        if (name != symbol->linkage_name)
+            free((char *)name);
+    }
+    VEC_FREE(table);
 }

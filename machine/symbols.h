@@ -1,4 +1,7 @@
 // The named stretches of one image's code. Knows no file format.
+//
+// A large C++ program has far more symbols than a trace meets, so `name` is filled in only for
+// those that the look-ups below return. Any thread may make them.
 #pragma once
 
 #include "base/vec.h"
@@ -13,7 +16,8 @@ enum symbol_binding {
 struct symbol {
     uint64_t start;
     uint64_t end;
-    const char *name;           // borrowed
+    const char *linkage_name;   // as the file has it; borrowed
+    _Atomic(const char *) name; // demangled, at the symbol's first look-up; NULL until then
     const struct symbol *outer; // one that begins earlier and may go on after this one
     uint8_t binding;
     bool is_sized; // otherwise `end` is only a limit, and it runs up to the next symbol
@@ -26,3 +30,18 @@ void symbol_table_finish(symbol_table *table);
 
 /** The innermost symbol at @offset, or NULL. @until, if given, gets where that answer changes. */
 const struct symbol *symbol_table_find(const symbol_table *table, uint64_t offset, uint64_t *until);
+
+/** The symbol at @index, for a walk through the whole table. */
+const struct symbol *symbol_table_at(const symbol_table *table, size_t index);
+
+/** Makes each symbol's name its linkage name. */
+void symbol_table_keep_mangled(symbol_table *table);
+
+void symbol_table_free(symbol_table *table);
+
+/** Arm's $x, $a, $t and $d only mark where code and data begin, and .L labels are the compiler's.
+ */
+static inline bool name_is_marker(const char *name)
+{
+    return name[0] == '$' || (name[0] == '.' && name[1] == 'L');
+}

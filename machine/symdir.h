@@ -1,4 +1,5 @@
-// The ELF files below the folders given with --symdir, whatever their names.
+// ELF files by build ID, whatever their names: those below the folders given with --symdir, and
+// those that simpleperf has gathered in a binary_cache.
 #pragma once
 
 #include "base/build_id.h"
@@ -14,5 +15,8 @@ typedef VEC(struct symdir_entry) symdir_index;
 
 /** Adds the files below @folder, in the order of their names. Follows symbolic links. */
 MUST_CHECK struct error *symdir_index_add(symdir_index *index, const char *folder);
+
+/** Adds the files that @folder/build_id_list names. */
+MUST_CHECK struct error *symdir_index_add_list(symdir_index *index, const char *folder);
 
 void symdir_index_free(symdir_index *index);

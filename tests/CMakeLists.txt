@@ -23,6 +23,7 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${program})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT
     LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT DEBUGINFOD_URLS=) # no test asks a server
 endforeach()
 
 add_executable(etmscope-case ${PROJECT_SOURCE_DIR}/test-data/generator/tools/etmscope_case.c)

@@ -43,7 +43,8 @@ bool filter_passes_map(const struct filter *filter, const struct map *map)
 
 bool filter_passes_symbol(const struct filter *filter, const struct symbol *symbol)
 {
-    return names_pass(&filter->symbols, symbol ? symbol->name : NULL);
+    return names_pass(&filter->symbols, symbol ? symbol->name : NULL) ||
+           (symbol && names_pass(&filter->symbols, symbol->linkage_name));
 }
 
 bool filter_passes_sample(const struct filter *filter, const struct sample *sample)

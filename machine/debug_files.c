@@ -1,0 +1,119 @@
+#include "machine/debug_files.h"
+
+#include "machine/debuginfod.h"
+#include "machine/elf_symbols.h"
+#include "machine/xz.h"
+
+#include <elfutils/libdwelf.h>
+#include <string.h>
+
+#define CRC32_POLYNOMIAL UINT32_C(0xedb88320)
+
+struct wanted_debug_file {
+    const struct elf_file *stripped;
+    const char *link_name; // from .gnu_debuglink, or NULL
+    GElf_Word link_crc;
+};
+
+bool elf_file_has_dwarf(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    return elf_file_section(file, ".debug_info", &header) ||
+           elf_file_section(file, ".zdebug_info", &header);
+}
+
+static uint32_t crc32_of(const struct elf_file *file)
+{
+    uint32_t steps[UINT8_MAX + 1];
+    for (uint32_t byte = 0; byte < ARRAY_SIZE(steps); byte++) {
+        steps[byte] = byte;
+        for (int bit = 0; bit < 8; bit++)
+            steps[byte] = steps[byte] >> 1 ^ (steps[byte] & 1 ? CRC32_POLYNOMIAL : 0);
+    }
+    uint32_t crc = UINT32_MAX;
+    for (size_t i = 0; i < file->size; i++)
+        crc = steps[(uint8_t)(crc ^ file->bytes[i])] ^ crc >> 8;
+    return ~crc;
+}
+
+static bool is_its_debug_file(struct search *search, const struct elf_file *file)
+{
+    const struct wanted_debug_file *wanted = search->wanted;
+    bool adds_symbols = elf_file_has_symtab(file) && !elf_file_has_symtab(wanted->stripped);
+    if (!elf_file_has_dwarf(file) && !adds_symbols)
+        return false;
+    if (wanted->stripped->build_id.size)
+        return build_id_equal(&wanted->stripped->build_id, &file->build_id);
+    return crc32_of(file) == wanted->link_crc;
+}
+
+static int folder_length(const char *path)
+{
+    return (int)(path_base_name(path) - path);
+}
+
+/** The places that gdb knows: beside the file as it was found, and then as it was recorded. */
+static void try_debug_link(struct search *search, const char *symfs, const char *name)
+{
+    const struct wanted_debug_file *wanted = search->wanted;
+    const char *found = wanted->stripped->path;
+    const char *link = wanted->link_name;
+    search_try(search, "%.*s%s", folder_length(found), found, link);
+    search_try(search, "%.*s.debug/%s", folder_length(found), found, link);
+    if (name[0] != '/')
+        return;
+    search_try_below(search, symfs, "%.*s%s", folder_length(name), name, link);
+    search_try_below(search, symfs, "%.*s.debug/%s", folder_length(name), name, link);
+    search_try_below(search, symfs, SYSTEM_DEBUG_FOLDER "%.*s%s", folder_length(name), name, link);
+}
+
+static void try_symdirs(struct search *search, struct finder *finder)
+{
+    const struct wanted_debug_file *wanted = search->wanted;
+    const struct build_id *id = &wanted->stripped->build_id;
+    VEC_FOR (entry, finder_symdirs(finder)) {
+        if (id->size ? build_id_equal(&entry->build_id, id)
+                     : wanted->link_name && !strcmp(path_base_name(entry->path), wanted->link_name))
+            search_try(search, "%s", entry->path);
+    }
+}
+
+struct elf_file *debug_file_find(struct finder *finder, const struct elf_file *file,
+                                 const char *name)
+{
+    const struct search_paths *paths = &finder->paths;
+    struct wanted_debug_file wanted = {.stripped = file};
+    const char *link = dwelf_elf_gnu_debuglink(file->elf, &wanted.link_crc);
+    wanted.link_name = link ? path_base_name(link) : NULL;
+
+    struct search search = {.accepts = is_its_debug_file, .wanted = &wanted};
+    try_symdirs(&search, finder);
+    if (paths->buildid_dir)
+        search_try_build_id(&search, paths->buildid_dir, "", &file->build_id, "/debug");
+    search_try_build_id(&search, paths->symfs, SYSTEM_DEBUG_FOLDER, &file->build_id, ".debug");
+    if (wanted.link_name)
+        try_debug_link(&search, paths->symfs, name);
+    if (paths->uses_debuginfod)
+        debuginfod_try(&search, DOWNLOAD_DEBUG_FILE, &file->build_id);
+    search_free(&search);
+    return search.file;
+}
+
+struct error *debug_file_unpack_mini(const struct elf_file *file, struct elf_file **out)
+{
+    *out = NULL;
+    GElf_Shdr header;
+    Elf_Scn *section = elf_file_section(file, ".gnu_debugdata", &header);
+    const uint8_t *packed = section ? elf_file_section_bytes(file, &header) : NULL;
+    if (!packed)
+        return NULL;
+    char *name = NULL;
+    TRY_ALLOC(asprintf(&name, "the .gnu_debugdata of %s", file->path) >= 0);
+    byte_vec bytes = {0};
+    struct error *error = xz_unpack(name, packed, (size_t)header.sh_size, &bytes);
+    if (!error)
+        error = elf_file_from_bytes(name, &bytes, out);
+    VEC_FREE(&bytes);
+    free(name);
+    return error;
+}

@@ -1,180 +1,270 @@
 #include "analysis/counts.h"
 
-static struct error *find_site(struct counts *counts, const struct event *event, bool by_cpu,
-                               size_t *index)
+#include "analysis/selection.h"
+
+enum {
+    LONGEST_RUN_BYTES = 1 << 28
+}; // so that a run's size fits in its key
+
+/** A run that has begun, and may go on in its lane's next batch. */
+struct open_run {
+    uint64_t start;
+    uint32_t size; // 0: there is none
+    uint32_t instructions;
+    uint32_t site;
+    uint8_t isa;
+    uint8_t last_size;
+};
+
+struct counter {
+    struct counts *counts;
+    struct counts_options options;
+    bool is_filtered;
+    VEC(struct open_run) open_runs; // by lane
+    struct table site_indexes;      // these three give an index + 1
+    struct table run_indexes;
+    struct table edge_indexes;
+    struct table image_numbers;
+};
+
+struct error *counter_new(struct counts *counts, const struct counts_options *options,
+                          struct counter **out)
 {
+    TRY_ALLOC(*out = calloc(1, sizeof(**out)));
+    (*out)->counts = counts;
+    (*out)->options = *options;
+    (*out)->is_filtered = !filter_is_empty(options->filter);
+    return NULL;
+}
+
+void counter_free(struct counter *counter)
+{
+    if (!counter)
+        return;
+    VEC_FREE(&counter->open_runs);
+    table_free(&counter->site_indexes);
+    table_free(&counter->run_indexes);
+    table_free(&counter->edge_indexes);
+    table_free(&counter->image_numbers);
+    free(counter);
+}
+
+static struct error *find_site(struct counter *counter, const struct event *event, uint32_t *index)
+{
+    struct counts *counts = counter->counts;
     struct site wanted = {
-        .task = event->task,
-        .cpu = by_cpu ? event->cpu : -1,
+        .task = counter->options.merges_threads ? (struct task){-1, -1, NULL} : event->task,
+        .cpu = counter->options.by_cpu ? event->cpu : -1,
         .image = event->map ? event->map->image : NULL,
     };
     uint64_t key = table_key_pair(wanted.cpu, wanted.task.tid);
-    wanted.sibling = table_get_number(&counts->site_indexes, key, (uintptr_t)wanted.image);
+    wanted.sibling = table_get_number(&counter->site_indexes, key, (uintptr_t)wanted.image);
     for (size_t number = wanted.sibling; number; number = counts->sites.items[number - 1].sibling) {
         const struct task *task = &counts->sites.items[number - 1].task;
         if (task->pid == wanted.task.pid && task->comm == wanted.task.comm) {
-            *index = number - 1;
+            *index = (uint32_t)(number - 1);
             return NULL;
         }
     }
-    *index = counts->sites.count;
+    *index = (uint32_t)counts->sites.count;
     TRY_ALLOC(VEC_PUSH(&counts->sites, wanted) &&
-              table_put_number(&counts->site_indexes, key, (uintptr_t)wanted.image, *index + 1));
+              table_put_number(&counter->site_indexes, key, (uintptr_t)wanted.image,
+                               counts->sites.count));
     return NULL;
 }
 
-static uint64_t second_key(size_t site, const struct range *range)
+static uint64_t second_key(const struct open_run *run)
 {
-    return (uint64_t)site << 32 | range->size << 2 | range_isa(range);
+    return (uint64_t)run->site << 32 | run->size << 2 | run->isa;
 }
 
-COLD static struct range_count *add_range_count(struct counts *counts, size_t site,
-                                                struct range range)
+COLD static struct run_count *add_run_count(struct counter *counter, struct open_run run)
 {
-    range.flags &= (uint8_t)~RANGE_TAKEN;
-    if (!VEC_PUSH(&counts->ranges, (struct range_count){.range = range, .site = site}) ||
-        !table_put_number(&counts->range_indexes, range.start, second_key(site, &range),
-                          counts->ranges.count))
+    struct counts *counts = counter->counts;
+    struct run_count count = {.start = run.start,
+                              .size = run.size,
+                              .instructions = run.instructions,
+                              .site = run.site,
+                              .isa = run.isa,
+                              .last_size = run.last_size};
+    if (!VEC_PUSH(&counts->runs, count) ||
+        !table_put_number(&counter->run_indexes, run.start, second_key(&run), counts->runs.count))
         return NULL;
-    return VEC_LAST(&counts->ranges);
+    return VEC_LAST(&counts->runs);
 }
 
-/** @shift turns the range's address into an offset. NULL if there is no memory. */
-static inline struct range_count *range_count_of(struct counts *counts, size_t site,
-                                                 struct range range, uint64_t shift)
+/** NULL if there is no memory. */
+static inline struct run_count *run_count_of(struct counter *counter, const struct open_run *run)
 {
-    range.start += shift;
-    size_t number = table_get_number(&counts->range_indexes, range.start, second_key(site, &range));
-    return likely(number) ? &counts->ranges.items[number - 1]
-                          : add_range_count(counts, site, range);
+    size_t number = table_get_number(&counter->run_indexes, run->start, second_key(run));
+    return likely(number) ? &counter->counts->runs.items[number - 1] : add_run_count(counter, *run);
 }
 
-static uint64_t shift_of(const struct event *event)
+static struct error *add_edge(struct counter *counter, struct edge_count edge)
 {
-    return event->map ? map_offset_of(event->map, 0) : 0;
+    size_t image_number =
+        table_get_number(&counter->image_numbers, (uintptr_t)edge.target_image, 0);
+    if (!image_number) {
+        image_number = counter->image_numbers.count + 1;
+        TRY_ALLOC(table_put_number(&counter->image_numbers, (uintptr_t)edge.target_image, 0,
+                                   image_number));
+    }
+    struct counts *counts = counter->counts;
+    uint64_t key = (uint64_t)image_number << 32 | edge.run;
+    size_t number = table_get_number(&counter->edge_indexes, edge.target, key);
+    if (number)
+        counts->edges.items[number - 1].count += edge.count;
+    else
+        TRY_ALLOC(VEC_PUSH(&counts->edges, edge) &&
+                  table_put_number(&counter->edge_indexes, edge.target, key, counts->edges.count));
+    return NULL;
 }
 
-static struct error *count_ranges(struct counts *counts, size_t site, const struct event *event)
+/** Counts where the range at @index led, which ended the run of @count with a taken branch. */
+static struct error *count_edge(struct counter *counter, struct run_count *count,
+                                const struct event *event, uint32_t index)
 {
-    uint64_t shift = shift_of(event);
-    for (const struct range *range = event->ranges; range < event->ranges + event->range_count;
-         range++) {
-        struct range_count *count = range_count_of(counts, site, *range, shift);
+    const struct map *map = event->map;
+    uint64_t address = event_target_of(event, index);
+    bool is_in_map = address >= map->start && address < map->end;
+    if (index + 1 == event->range_count && (event->next_map || !is_in_map))
+        map = address ? event->next_map : NULL;
+    uint64_t target = map ? map_offset_of(map, address) : 0;
+
+    if (map == event->map && (count->usual_target == target || !count->usual_target_count)) {
+        count->usual_target = target;
+        count->usual_target_count++;
+        return NULL;
+    }
+    size_t run = (size_t)(count - counter->counts->runs.items);
+    return add_edge(counter, (struct edge_count){run, map ? map->image : NULL, target, 1});
+}
+
+/** Ends a run that no taken branch has ended. */
+static struct error *close_run(struct counter *counter, struct open_run *run)
+{
+    if (run->size == 0)
+        return NULL;
+    struct run_count *count = run_count_of(counter, run);
+    TRY_ALLOC(count);
+    count->executions++;
+    run->size = run->instructions = 0;
+    return NULL;
+}
+
+static struct error *count_runs(struct counter *counter, uint32_t site, const struct event *event)
+{
+    while (counter->open_runs.count <= event->lane)
+        TRY_ALLOC(VEC_PUSH(&counter->open_runs, (struct open_run){0}));
+    struct open_run *open = &counter->open_runs.items[event->lane];
+    uint64_t shift = map_offset_of(event->map, 0);
+    if (event->is_start || open->site != site ||
+        open->start + open->size != event->address + shift || open->size >= LONGEST_RUN_BYTES / 2)
+        TRY(close_run(counter, open));
+
+    struct open_run run = *open;
+    run.site = site;
+    for (uint32_t i = 0; i < event->range_count; i++) {
+        const struct range *range = &event->ranges[i];
+        run.size += range->size;
+        run.instructions += range->instructions;
+        if (!range_is_taken(range) && i + 1 < event->range_count)
+            continue;
+        run.start = range_end(range) - run.size + shift;
+        run.isa = (uint8_t)range_isa(range);
+        run.last_size = (uint8_t)(range_end(range) - range_last_address(range));
+        if (!range_is_taken(range))
+            break;
+
+        struct run_count *count = run_count_of(counter, &run);
         TRY_ALLOC(count);
         count->executions++;
-        count->taken += range_is_taken(range);
+        count->taken++;
+        count->exit = range->exit;
+        if (counter->options.by_edge)
+            TRY(count_edge(counter, count, event, i));
+        run.size = run.instructions = 0;
     }
+    *open = run;
     return NULL;
 }
 
-static struct error *count_cycles(struct counts *counts, size_t site, const struct event *event)
+static struct error *count_cycles(struct counter *counter, uint32_t site, const struct event *event)
 {
-    struct range place = {.start = event->address};
+    struct open_run place = {.start = event->address, .site = site};
     if (event->kind == EVENT_RANGES)
-        place = event->ranges[event->range_count - 1];
-    struct range_count *count = range_count_of(counts, site, place, shift_of(event));
+        place.start = range_last_address(&event->ranges[event->range_count - 1]);
+    if (event->map)
+        place.start = map_offset_of(event->map, place.start);
+    struct run_count *count = run_count_of(counter, &place);
     TRY_ALLOC(count);
     count->cycles += event->cycles;
     return NULL;
 }
 
-static struct error *count_event(struct counts *counts, const struct event *event,
-                                 const struct counts_options *options)
+static struct error *count_event(void *context, const struct event *event)
 {
-    size_t site = 0;
-    TRY(find_site(counts, event, options->by_cpu, &site));
-    struct totals *totals = &counts->sites.items[site].totals;
+    struct counter *counter = context;
+    uint32_t site = 0;
+    TRY(find_site(counter, event, &site));
+    struct totals *totals = &counter->counts->sites.items[site].totals;
     totals->cycles += event->cycles;
     totals->gaps += event->kind == EVENT_GAP && event->is_start;
     if (event->kind == EVENT_RANGES) {
         totals->instructions += event->instructions;
         totals->branches += event->branches;
-        if (options->by_range)
-            TRY(count_ranges(counts, site, event));
+        if (counter->options.by_run)
+            TRY(count_runs(counter, site, event));
     }
-    return options->by_range && event->cycles ? count_cycles(counts, site, event) : NULL;
+    return counter->options.by_run && event->cycles ? count_cycles(counter, site, event) : NULL;
 }
 
-/** Instructions @from up to @to of @range. */
-static struct range cut_range(const struct event *event, const struct range *range, uint32_t from,
-                              uint32_t to)
+struct error *counter_take(struct counter *counter, const struct event *event)
 {
-    struct range part = *range;
-    part.start = event_address_in(event, range, from);
-    part.instructions = (uint16_t)(to - from);
-    uint64_t end = range_end(range);
-    if (to < range->instructions) {
-        end = event_address_in(event, range, to);
-        bool is_narrow = end - event_address_in(event, range, to - 1) == 2;
-        part.exit = EXIT_PLAIN;
-        part.flags =
-            (uint8_t)(range_isa(range) << RANGE_ISA_SHIFT | (is_narrow ? RANGE_ENDS_NARROW : 0));
-    }
-    part.size = (uint32_t)(end - part.start);
-    return part;
+    if (event->kind != EVENT_RANGES && event->kind != EVENT_GAP && !event->cycles)
+        return NULL;
+    return counter->is_filtered
+               ? selection_visit(counter->options.filter, event, count_event, counter)
+               : count_event(counter, event);
 }
 
-/** Counts the instructions @from up to @to of a batch. */
-static struct error *count_part(struct counts *counts, const struct event *event, uint64_t from,
-                                uint64_t to, const struct counts_options *options)
+struct error *counter_finish(struct counter *counter)
 {
-    uint64_t offset = 0;
-    for (const struct range *range = event->ranges; offset < to; offset += range++->instructions) {
-        uint64_t first = max_u64(from, offset);
-        uint64_t end = min_u64(to, offset + range->instructions);
-        if (first >= end)
-            continue;
-        struct range cut =
-            cut_range(event, range, (uint32_t)(first - offset), (uint32_t)(end - offset));
-        struct event part = *event;
-        part.ranges = &cut;
-        part.range_count = 1;
-        part.instructions = cut.instructions;
-        part.branches = range_is_taken(&cut);
-        part.cycles = end == event->instructions ? event->cycles : 0;
-        TRY(count_event(counts, &part, options));
+    struct counts *counts = counter->counts;
+    VEC_FOR (open, &counter->open_runs)
+        TRY(close_run(counter, open));
+    for (size_t i = 0; i < counts->runs.count; i++) {
+        struct run_count *run = &counts->runs.items[i];
+        struct image *image = counts->sites.items[run->site].image;
+        if (run->usual_target_count)
+            TRY(add_edge(counter, (struct edge_count){i, image, run->usual_target,
+                                                      run->usual_target_count}));
+        run->usual_target_count = 0;
     }
     return NULL;
 }
 
-static struct error *count_within(struct counts *counts, const struct event *event,
-                                  const struct interval *times,
-                                  const struct counts_options *options)
+static struct error *visit_event(void *counter, const struct event *event)
 {
-    if (event->end_time < times->first || event->time > times->last)
-        return NULL;
-    if (event->time >= times->first && event->end_time <= times->last)
-        return count_event(counts, event, options);
-    return count_part(counts, event, event_count_before(event, times->first),
-                      event_count_before(event, add_saturating(times->last, 1)), options);
+    return counter_take(counter, event);
 }
 
 struct error *counts_gather(struct counts *counts, struct timeline *timeline,
                             const struct counts_options *options)
 {
-    const struct filter *filter = options->filter;
-    bool is_filtered = !filter_is_empty(filter);
-    for (;;) {
-        const struct event *event;
-        TRY(timeline_next(timeline, &event));
-        if (!event)
-            return NULL;
-        if (event->kind == EVENT_RECORDED || (event->kind == EVENT_EXCEPTION && !event->cycles))
-            continue;
-        if (is_filtered &&
-            !(filter_passes_task(filter, event) && filter_passes_map(filter, event->map)))
-            continue;
-        if (filter->times.count == 0)
-            TRY(count_event(counts, event, options));
-        VEC_FOR (times, &filter->times)
-            TRY(count_within(counts, event, times, options));
-    }
+    struct counter *counter = NULL;
+    struct error *error = counter_new(counts, options, &counter);
+    if (!error)
+        error = timeline_visit(timeline, visit_event, counter);
+    if (!error)
+        error = counter_finish(counter);
+    counter_free(counter);
+    return error;
 }
 
 void counts_free(struct counts *counts)
 {
     VEC_FREE(&counts->sites);
-    VEC_FREE(&counts->ranges);
-    table_free(&counts->site_indexes);
-    table_free(&counts->range_indexes);
+    VEC_FREE(&counts->runs);
+    VEC_FREE(&counts->edges);
 }

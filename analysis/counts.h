@@ -1,4 +1,5 @@
-// Sums of a timeline: how often each range ran, by thread, CPU and image. Names nothing.
+// Sums of a timeline: how often each run of code ran and where it led, by thread, CPU and image.
+// Names nothing. Places are offsets in images, so that the sums hold wherever an image was mapped.
 #pragma once
 
 #include "timeline/filter.h"
@@ -21,27 +22,67 @@ struct site {
     size_t sibling; // 1 + the index of another site with the same key in the table, or 0
 };
 
-struct range_count {
-    struct range range; // its start is an offset in the site's image. Empty if it has only cycles
-    size_t site;
+/**
+ * Instructions that ran one after another, through branches that were not taken. A run ends at a
+ * taken branch, an exception or a break in the trace; so runs overlap, and an instruction ran as
+ * often as all the runs that hold it.
+ */
+struct run_count {
+    uint64_t start;
+    uint32_t size;
+    uint32_t instructions; // 0 for one that only marks where cycles were counted
+    uint32_t site;
+    uint8_t isa;
+    uint8_t last_size; // of its last instruction
+    uint8_t exit;      // the exit_kind of that, if it was ever taken
     uint64_t executions;
-    uint64_t taken;
-    uint64_t cycles; // counted at its last instruction
+    uint64_t taken; // how often it ended in a taken branch
+    uint64_t cycles;
+
+    uint64_t usual_target; // spares most branches a look-up while counting
+    uint64_t usual_target_count;
+};
+
+/** A taken branch. Those of one run add up to its `taken`. */
+struct edge_count {
+    size_t run;                 // whose last instruction it is
+    struct image *target_image; // NULL if the target is not known, or no map covers it
+    uint64_t target;
+    uint64_t count;
 };
 
 /** A zeroed one is empty. */
 struct counts {
     VEC(struct site) sites;
-    VEC(struct range_count) ranges;
-    struct table site_indexes; // + 1
-    struct table range_indexes;
+    VEC(struct run_count) runs;
+    VEC(struct edge_count) edges;
 };
 
 struct counts_options {
     const struct filter *filter; // all but its symbols, which need names
     bool by_cpu;                 // otherwise every site's CPU is -1
-    bool by_range;               // otherwise only the sites' totals are kept
+    bool merges_threads;         // then every site's task is unknown
+    bool by_run;                 // otherwise only the sites' totals are kept
+    bool by_edge;                // needs by_run
 };
+
+static inline uint64_t run_last_offset(const struct run_count *run)
+{
+    return run->start + run->size - run->last_size;
+}
+
+/** Counts events that the caller takes from a timeline itself, for another purpose too. */
+struct counter;
+
+MUST_CHECK struct error *counter_new(struct counts *counts, const struct counts_options *options,
+                                     struct counter **out);
+MUST_CHECK struct error *counter_take(struct counter *counter, const struct event *event);
+
+/** Completes the counts. */
+MUST_CHECK struct error *counter_finish(struct counter *counter);
+
+void counter_free(struct counter *counter);
+DEFINE_AUTO(counter_free, counter)
 
 /** Adds up what is left of @timeline. */
 MUST_CHECK struct error *counts_gather(struct counts *counts, struct timeline *timeline,

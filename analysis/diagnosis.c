@@ -34,8 +34,8 @@ static const struct {
     [GAP_AMBIGUOUS_CODE] = {"an address held different code at times that cannot be told apart",
                             NULL},
     [GAP_UNKNOWN_PATH] = {"the trace does not say where execution went",
-                          "Decoding went on at the next address. If code is missing too, supplying "
-                          "it may mend these; otherwise record without retstack"},
+                          "Decoding went on at the next address. These mostly follow from other "
+                          "gaps, and go when those are mended"},
 };
 
 const char *gap_reason_meaning(enum gap_reason reason)
@@ -185,6 +185,15 @@ void diagnose_losses(const struct capture *capture, const struct tally *tally, n
             (count->gaps || (count->bytes && reason != GAP_UNSYNCED)))
             diagnose_reason(capture, reason, count, notes);
     }
+    if (tally->bad_timestamps)
+        notes_add(notes,
+                  "timestamps go back or lie beyond their AUX records, and were ignored (%s): the "
+                  "trace is "
+                  "damaged, and times and order near them may be wrong",
+                  GROUPED(tally->bad_timestamps));
+    if (tally->malformed_samples)
+        notes_add(notes, "%s samples are too short for their fields, and were skipped",
+                  GROUPED(tally->malformed_samples));
     if (tally->unknown_thread_instructions && !capture->machine->is_flat)
         notes_add(notes,
                   "%s instructions belong to no known thread (TID -1). Record with `-e "
@@ -206,7 +215,10 @@ void diagnose_emptiness(const struct capture *capture, const struct tally *tally
     const char *name = capture->name;
     uint64_t samples = capture->records_by_type[RECORD_SAMPLE];
     enum gap_reason reason;
-    if (capture->units.units.count == 0)
+    if (capture->trace_bytes == 0 && capture->file && capture->file->is_cut_off)
+        notes_add(notes, "%s is cut off before any trace. Copy the whole file, if there is one",
+                  name);
+    else if (capture->units.units.count == 0)
         notes_add(notes,
                   "%s holds no CoreSight trace, only %s sample%s of other events. Record it with "
                   "`perf record -e cs_etm//u`",
@@ -247,6 +259,32 @@ void diagnose_gap_total(const struct tally *tally, note_list *notes)
     if (length)
         notes_add(notes, "the trace has %s gap%s: %s", GROUPED(tally->gaps), plural_s(tally->gaps),
                   list);
+}
+
+static bool has_shared_piece(const struct capture *capture)
+{
+    for (size_t i = 1; i < capture->streams.count; i++) {
+        const struct stream *stream = &capture->streams.items[i];
+        if (stream->piece == stream[-1].piece && stream->slices.count && stream[-1].slices.count &&
+            stream->cpu != stream[-1].cpu)
+            return true;
+    }
+    return false;
+}
+
+void diagnose_order(const struct capture *capture, const struct clock *clock,
+                    const struct tally *tally, note_list *notes)
+{
+    if (clock->kind == TIME_EXACT || tally->instructions == 0)
+        return;
+    if (tally->recorded_samples)
+        notes_add(notes, "recorded samples are only roughly in order with the trace, because %s",
+                  clock->shortfall);
+    if (!clock->uses_timestamps && has_shared_piece(capture))
+        notes_add(
+            notes,
+            "CPUs share a sink and %s, so a thread that moved between them may be out of order",
+            clock->shortfall);
 }
 
 void diagnose_time(const struct capture *capture, const struct clock *clock, note_list *notes)

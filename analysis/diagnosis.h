@@ -17,5 +17,9 @@ void diagnose_emptiness(const struct capture *capture, const struct tally *tally
 /** One note that counts the gaps by reason, if there are any. */
 void diagnose_gap_total(const struct tally *tally, note_list *notes);
 
+/** Notes on what the order of samples does not show. */
+void diagnose_order(const struct capture *capture, const struct clock *clock,
+                    const struct tally *tally, note_list *notes);
+
 /** One note on how to get better times, unless they are exact. */
 void diagnose_time(const struct capture *capture, const struct clock *clock, note_list *notes);

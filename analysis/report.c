@@ -56,7 +56,7 @@ struct counts_options report_needs(const struct sort_order *order, const struct 
     return (struct counts_options){
         .filter = filter,
         .by_cpu = sort_order_has(order, KEY_CPU),
-        .by_range = sort_order_has(order, KEY_SYM) || filter->symbols.count > 0,
+        .by_run = sort_order_has(order, KEY_SYM) || filter->symbols.count > 0,
     };
 }
 
@@ -94,53 +94,53 @@ static struct error *add_totals(struct report_builder *builder, size_t site_inde
     return NULL;
 }
 
-/** How many instructions of @range begin before the offset @end. */
-static uint64_t instructions_before(struct image *image, const struct range *range, uint64_t end)
+/** How many instructions of @run begin before the offset @end. */
+static uint64_t instructions_before(struct image *image, const struct run_count *run, uint64_t end)
 {
-    if (end >= range_end(range))
-        return range->instructions;
-    const struct segment *segment = image_segment_at(image, range->start);
-    const uint8_t *code = segment->bytes + (range->start - segment->offset);
+    if (end >= run->start + run->size)
+        return run->instructions;
+    if (run->isa != ISA_T32)
+        return (end - run->start + 3) / 4;
     uint64_t count = 0;
-    for (uint64_t at = 0; range->start + at < end;
-         at += instruction_size(range_isa(range), code + at))
-        count++;
+    for (uint64_t at = run->start; at < end; count++) {
+        const struct segment *segment = image_segment_at(image, at);
+        at += instruction_size(ISA_T32, segment->bytes + (at - segment->offset));
+    }
     return count;
 }
 
-/** A range can run on from one function into the next. */
-static struct error *add_range(struct report_builder *builder, const struct range_count *count)
+/** A run can go on from one function into the next. */
+static struct error *add_run(struct report_builder *builder, const struct run_count *run)
 {
-    struct image *image = builder->counts->sites.items[count->site].image;
-    const struct range *range = &count->range;
-    uint64_t offset = range->start;
+    struct image *image = builder->counts->sites.items[run->site].image;
+    uint64_t offset = run->start;
     uint64_t counted = 0;
     do {
         uint64_t until = UINT64_MAX;
         const struct symbol *symbol =
             image ? symbol_table_find(image_symbols(image), offset, &until) : NULL;
-        uint64_t through = instructions_before(image, range, until);
-        struct totals totals = {.instructions = (through - counted) * count->executions};
+        uint64_t through = instructions_before(image, run, until);
+        struct totals totals = {.instructions = (through - counted) * run->executions};
         if (symbol && symbol->start == offset)
-            totals.entries = count->executions;
-        if (through == range->instructions) {
-            totals.branches = count->taken;
-            totals.cycles = count->cycles;
+            totals.entries = run->executions;
+        if (through == run->instructions) {
+            totals.branches = run->taken;
+            totals.cycles = run->cycles;
         }
         if (filter_passes_symbol(builder->filter, symbol))
-            TRY(add_totals(builder, count->site, symbol, &totals));
+            TRY(add_totals(builder, run->site, symbol, &totals));
         offset = until;
         counted = through;
-    } while (counted < range->instructions);
+    } while (counted < run->instructions);
     return NULL;
 }
 
 static struct error *add_counts(struct report_builder *builder)
 {
     const struct counts *counts = builder->counts;
-    if (report_needs(&builder->report->order, builder->filter).by_range) {
-        VEC_FOR (count, &counts->ranges)
-            TRY(add_range(builder, count));
+    if (report_needs(&builder->report->order, builder->filter).by_run) {
+        VEC_FOR (run, &counts->runs)
+            TRY(add_run(builder, run));
         return NULL;
     }
     for (size_t i = 0; i < counts->sites.count; i++)

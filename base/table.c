@@ -45,6 +45,24 @@ bool table_put_number(struct table *table, uint64_t a, uint64_t b, size_t number
     return table_store(table, (struct table_slot){.key = {a, b}, .number = number});
 }
 
+void table_remove(struct table *table, uint64_t a, uint64_t b)
+{
+    struct table_slot *slot = table->capacity ? table_probe(table, a, b) : NULL;
+    if (!slot || !slot->number)
+        return;
+    *slot = (struct table_slot){0};
+    table->count--;
+    // Those that were stored beyond it could not be found across the hole, so they move up.
+    for (size_t at = (size_t)(slot - table->slots) + 1;; at++) {
+        struct table_slot *next = &table->slots[at & (table->capacity - 1)];
+        struct table_slot entry = *next;
+        if (!entry.number)
+            return;
+        *next = (struct table_slot){0};
+        *table_probe(table, entry.key[0], entry.key[1]) = entry;
+    }
+}
+
 void table_free(struct table *table)
 {
     free(table->slots);

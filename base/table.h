@@ -45,6 +45,9 @@ static inline size_t table_get_number(const struct table *table, uint64_t a, uin
 MUST_CHECK bool table_put(struct table *table, uint64_t a, uint64_t b, void *pointer);
 MUST_CHECK bool table_put_number(struct table *table, uint64_t a, uint64_t b, size_t number);
 
+/** Does nothing if the key is not there. */
+void table_remove(struct table *table, uint64_t a, uint64_t b);
+
 void table_free(struct table *table);
 
 /** Two 32-bit IDs as one key word. */

@@ -22,4 +22,5 @@ struct command {
 extern const struct command report_command;
 extern const struct command script_command;
 extern const struct command info_command;
+extern const struct command export_command;
 extern const struct command dump_command;

@@ -60,6 +60,7 @@ struct error *session_open_timeline(struct session *session, struct timeline_opt
 {
     const struct options *options = &session->options;
     TRY(apply_time_filter(session));
+    session->needs_order = !wanted.is_unordered;
     session->skips_trace = wanted.skips_trace;
     wanted.engine = options->engine;
     wanted.timestamps = options->itrace.timestamps;
@@ -128,11 +129,10 @@ struct error *session_close(struct session *session, bool has_answer)
     TRY(output_flush(session->output));
     note_list notes = {0};
     if (!session->options.is_quiet) {
-        uint64_t malformed = timeline_malformed_samples(session->timeline);
-        if (malformed)
-            notes_add(&notes, "%s samples are too short for their fields, and were skipped",
-                      GROUPED(malformed));
         diagnose_losses(session->capture, timeline_tally(session->timeline), &notes);
+        if (session->needs_order)
+            diagnose_order(session->capture, timeline_clock(session->timeline),
+                           timeline_tally(session->timeline), &notes);
         terminal_say_all("warning", &notes);
     }
     explain_silence(session, has_answer, &notes);

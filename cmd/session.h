@@ -21,6 +21,7 @@ struct session {
     struct capture *capture;
     struct timeline *timeline;
     bool skips_trace;
+    bool needs_order;
     struct progress_bar progress;
     char *default_buildid_dir;
 };

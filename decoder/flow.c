@@ -128,6 +128,8 @@ static void add_event(struct flow *flow, struct flow_event event)
 
 void flow_add_exception(struct flow *flow, uint32_t number, uint64_t return_address)
 {
+    if (flow->is_damaged)
+        return;
     const struct known_region *region = flow_find_region(flow, return_address);
     add_event(flow, (struct flow_event){
                         .kind = FLOW_EXCEPTION,
@@ -165,6 +167,7 @@ void flow_lose(struct flow *flow, struct loss loss)
 void flow_lose_to_contradiction(struct flow *flow, uint64_t address)
 {
     flow_lose(flow, (struct loss){flow->batch_fault, address, flow->batch_origin});
+    flow->is_damaged = flow->batch_fault == GAP_BAD_PACKET && settings_are_etmv4(flow->settings);
 }
 
 void flow_skip(struct flow *flow, uint64_t bytes, uint64_t branches)

@@ -39,6 +39,7 @@ struct flow {
     const void *batch_origin;
     enum gap_reason batch_fault;
 
+    bool is_damaged;  // trace has contradicted code that is surely right, so none of it is trusted
     struct loss loss; // what it means if trace comes while the position is unknown
 };
 
@@ -97,5 +98,6 @@ void flow_skip(struct flow *flow, uint64_t bytes, uint64_t branches);
 /** The position is known again. */
 static inline void flow_end_loss(struct flow *flow)
 {
-    flow->loss = (struct loss){.reason = GAP_UNKNOWN_PATH};
+    if (!flow->is_damaged)
+        flow->loss = (struct loss){.reason = GAP_UNKNOWN_PATH};
 }

@@ -79,6 +79,12 @@ static void take_range(struct full_decoder *decoder, size_t offset,
         return;
     }
 
+    if (start.isa != ISA_A64 && start.address > UINT32_MAX) { // only damaged trace leads there
+        flow_lose(decoder->flow, (struct loss){.reason = GAP_BAD_PACKET});
+        lose_position(decoder);
+        decoder->is_contradicted = true;
+        return;
+    }
     check_arrival(decoder, start.address);
     enum run_end how = element->last_instr_exec ? RUN_TAKEN : RUN_NOT_TAKEN;
     struct scan last = {0};

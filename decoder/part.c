@@ -72,9 +72,11 @@ static void lose_sync(struct part *part, enum gap_reason reason, size_t offset)
 {
     part->engine->stop(part->engine);
     if (part->flow->loss.reason != GAP_NONE || reason == GAP_OVERFLOW) {
-        part->flow->loss = (struct loss){.reason = reason};
+        if (!part->flow->is_damaged) // that gap has begun, and knows its place
+            part->flow->loss = (struct loss){.reason = reason};
         flow_skip(part->flow, part->period_end - offset, 0);
     }
+    part->flow->is_damaged = false;
     flow_forget_context(part->flow);
     part->state = AWAITS_SYNC;
     part->reader->is_stopped = true;
@@ -94,6 +96,7 @@ static void take_damage(struct part *part, enum gap_reason reason, size_t offset
 static void take_discard(struct part *part)
 {
     part->engine->stop(part->engine);
+    part->flow->is_damaged = false;
     flow_add_pause(part->flow, 0);
     flow_forget_context(part->flow);
     part->flow->loss = (struct loss){.reason = GAP_UNSYNCED};
@@ -115,6 +118,12 @@ static void note_time(struct part *part, const struct element *element)
     flow_note_time(part->flow);
 }
 
+/** False if @element shows that the trace is damaged. */
+static bool engine_takes(const struct part *part, const struct element *element)
+{
+    return part->engine->take(part->engine, element) && !part->flow->is_damaged;
+}
+
 static void take_in_sync(struct part *part, const struct element *element)
 {
     const struct trace_settings *settings = part->input->settings;
@@ -124,7 +133,7 @@ static void take_in_sync(struct part *part, const struct element *element)
         take_over(part, element->offset);
 
     bool needs_speculation = element->kind == ELEMENT_COMMIT || element->kind == ELEMENT_CANCEL;
-    if ((needs_speculation && !settings->idr8) || !part->engine->take(part->engine, element)) {
+    if ((needs_speculation && !settings->idr8) || !engine_takes(part, element)) {
         lose_sync(part, GAP_BAD_PACKET, element->offset);
         return;
     }
@@ -151,7 +160,7 @@ static void on_element(void *context, const struct element *element)
     struct part *part = context;
     part->flow->lookahead->offset = element->offset;
     if (likely(element->kind == ELEMENT_ATOMS && part->state == IN_SYNC)) {
-        if (unlikely(!part->engine->take(part->engine, element)))
+        if (unlikely(!engine_takes(part, element)))
             lose_sync(part, GAP_BAD_PACKET, element->offset);
         return;
     }

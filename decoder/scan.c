@@ -70,6 +70,8 @@ struct scan scan_code(const struct code_region *region, struct position from, ui
 
 struct known_region *scan_enter(struct flow *flow, struct position from)
 {
+    if (unlikely(flow->is_damaged))
+        return NULL;
     struct known_region *region = flow_find_region(flow, from.address);
     const struct code_region *code = &region->code;
     if (likely(code->bytes && whole_size(code, from))) {

@@ -163,6 +163,11 @@ static struct error *write_screen(struct screen *screen)
     VEC_FOR (thread, &screen->threads.rows)
         write_thread(screen, thread);
     output_char(screen->output, '\n');
+    const struct capture *capture = overview->capture;
+    if (capture->lost_records || (capture->file && capture->file->is_cut_off))
+        output_string(screen->output, capture->lost_records
+                                          ? "The kernel dropped records, so more may have run.\n"
+                                          : "The file is cut off, so more may have run.\n");
     info_write_losses(overview->tally, screen->style, screen->output);
     return NULL;
 }

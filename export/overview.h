@@ -6,7 +6,7 @@
 
 struct overview {
     const struct capture *capture;
-    const struct counts *counts; // gathered by range
+    const struct counts *counts; // gathered by run
     const struct filter *filter;
     const struct tally *tally;
 };

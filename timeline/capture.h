@@ -25,12 +25,13 @@ struct capture_options {
 
 /** When and where a stream ran. */
 struct stream_place {
+    uint64_t floor; // surely not before this, even if records are lost or out of step
     uint64_t earliest;
     uint64_t latest;
     uint32_t lane; // its CPU's, or in per-thread mode its thread's, counted from 0
 };
 
-/** Records among which the SAMPLE records are in time order. */
+/** Records among which the SAMPLE and SWITCH records are in time order. */
 struct sample_run {
     struct extent records;
     uint64_t first_time;

@@ -27,6 +27,7 @@ struct knot {
 struct clock {
     enum time_kind kind;
     bool uses_timestamps;
+    bool is_asserted;      // by the user, so it is not doubted
     const char *shortfall; // why the time is not exact
     struct time_conv conv;
     VEC(struct knot) knots;

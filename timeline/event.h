@@ -11,6 +11,7 @@ enum event_kind {
     EVENT_EXCEPTION,
     EVENT_GAP,
     EVENT_RECORDED, // a SAMPLE record, such as a tracepoint's
+    EVENT_SWITCH,   // a thread leaves or gets a CPU, as a record says
 };
 
 enum privilege {
@@ -37,6 +38,13 @@ struct recorded_sample {
     struct perf_sample fields;
 };
 
+struct recorded_switch {
+    bool is_out;
+    bool is_preempted;
+    bool is_cpu_wide;
+    struct task_id other; // of a CPU-wide one: the next thread, or the previous
+};
+
 struct event {
     uint8_t kind;
     uint8_t privilege;
@@ -61,6 +69,7 @@ struct event {
     union {
         const struct range *ranges;
         const struct recorded_sample *recorded;
+        const struct recorded_switch *switched;
     };
     uint32_t range_count;
     union {
@@ -70,6 +79,14 @@ struct event {
     uint64_t branches; // taken; for a gap, those of either kind that could not be followed
     uint64_t cycles;   // counted at its end, since the count before
 };
+
+/** Whether it was read from a record, not decoded. */
+static inline bool event_is_from_record(const struct event *event)
+{
+    return event->kind >= EVENT_RECORDED;
+}
+
+typedef struct error *event_visitor_fn(void *context, const struct event *event);
 
 /** When the instruction at @index of a batch had run. */
 static inline uint64_t event_time_of(const struct event *event, uint64_t index)

@@ -61,8 +61,9 @@ static struct error *take_hw_id(struct first_pass *pass, struct hw_id id)
     return NULL;
 }
 
-static struct error *take_sample(struct first_pass *pass, const struct perf_record *record,
-                                 const struct record_origin *origin)
+static struct error *index_for_second_pass(struct first_pass *pass,
+                                           const struct perf_record *record,
+                                           const struct record_origin *origin)
 {
     struct capture *capture = pass->capture;
     struct extent *run =
@@ -97,7 +98,11 @@ static struct error *take_record(struct first_pass *pass, const struct perf_reco
     struct build_id_record build_id;
     switch (record->type) {
     case RECORD_SAMPLE:
-        return take_sample(pass, record, origin);
+        return index_for_second_pass(pass, record, origin);
+    case RECORD_SWITCH:
+    case RECORD_SWITCH_CPU_WIDE:
+        TRY(index_for_second_pass(pass, record, origin));
+        return history_add(pass->history, record, origin, is_malformed);
     case RECORD_AUX:
         *is_malformed = !aux_record_parse(record, &aux);
         return *is_malformed ? NULL

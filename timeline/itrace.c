@@ -9,7 +9,8 @@
 enum {
     DEFAULT_PERIOD = 100000,
     DEFAULT_HISTORY = 64,
-    MAX_HISTORY = 1024
+    DEFAULT_STACK_DEPTH = 16,
+    MAX_ENTRIES = 1024
 };
 
 static const struct unit {
@@ -60,13 +61,14 @@ static struct error *parse_period(const char **at, struct itrace *itrace)
     return NULL;
 }
 
-static struct error *parse_history(const char **at, struct itrace *itrace)
+/** @size holds the default. */
+static struct error *parse_size(const char **at, uint64_t size, uint32_t *out)
 {
-    uint64_t size = DEFAULT_HISTORY;
-    if (!read_number(at, &size) || size < 1 || size > MAX_HISTORY)
-        return error_new(ERROR_USAGE, "--itrace: l takes a number of branches from 1 to %d",
-                         MAX_HISTORY);
-    itrace->history_size = (uint32_t)size;
+    char letter = (*at)[-1];
+    if (!read_number(at, &size) || size < 1 || size > MAX_ENTRIES)
+        return error_new(ERROR_USAGE, "--itrace: %c takes a number from 1 to %d", letter,
+                         MAX_ENTRIES);
+    *out = (uint32_t)size;
     return NULL;
 }
 
@@ -77,7 +79,9 @@ static struct error *parse_letter(const char **at, struct itrace *itrace)
     case 'i':
         return parse_period(at, itrace);
     case 'l':
-        return parse_history(at, itrace);
+        return parse_size(at, DEFAULT_HISTORY, &itrace->history_size);
+    case 'g':
+        return parse_size(at, DEFAULT_STACK_DEPTH, &itrace->stack_depth);
     case 'b':
         itrace->wants_branches = true;
         return NULL;
@@ -101,7 +105,7 @@ static struct error *parse_letter(const char **at, struct itrace *itrace)
         return error_new(
             ERROR_USAGE,
             "--itrace: '%c' is not supported; etmscope has i<N>[i|ns|us|ms|t], b, c, r, "
-            "e, l[N], T and Z",
+            "e, g[N], l[N], T and Z",
             letter);
     }
 }

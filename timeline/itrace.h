@@ -18,6 +18,8 @@ struct itrace {
     uint32_t branch_filter; // 0, or the flags of which a branch must have one
     bool wants_gaps;
     uint32_t history_size; // branches to give with each instruction sample
+    uint32_t stack_depth;  // frames to give with each sample; the sampler's caller rebuilds them
+    bool wants_event_ends;
     enum timestamp_use timestamps;
 };
 

@@ -3,6 +3,8 @@
 #include "timeline/slices.h"
 
 #define NO_BREAK SIZE_MAX
+// How far past its AUX record rounding could put a timestamp, and a good deal more.
+#define TIMESTAMP_TOLERANCE_NS 1000000
 
 /** Turns the decoder's output into events. */
 struct builder {
@@ -66,6 +68,19 @@ static void date_evenly(struct builder *builder, uint64_t time)
     }
 }
 
+/** Trace has no checksum, and one flipped bit would hold a CPU's time in the future for good. */
+static bool is_believable(const struct builder *builder, uint64_t timestamp, uint64_t time)
+{
+    const struct capture *capture = builder->runner->capture;
+    const struct clock *clock = builder->runner->clock;
+    if (timestamp < builder->last_timestamp)
+        return false;
+    bool is_bounded =
+        capture->is_timed && !clock->is_asserted && builder->place->latest < capture->last_time;
+    uint64_t tolerance = clock->kind == TIME_EXACT ? TIMESTAMP_TOLERANCE_NS : 0;
+    return !is_bounded || time <= builder->place->latest + tolerance;
+}
+
 /**
  * A timestamp dates what came before it. Across a break nothing is estimated: what ended there
  * keeps the last timestamp and what began there takes this one, so a thread that moves to another
@@ -76,7 +91,12 @@ static void take_timestamp(struct builder *builder, uint64_t timestamp)
     const struct clock *clock = builder->runner->clock;
     if (!clock->uses_timestamps)
         return;
-    uint64_t time = max_u64(clock_time_of(clock, timestamp), builder->last_time);
+    uint64_t time = clock_time_of(clock, timestamp);
+    if (!is_believable(builder, timestamp, time)) {
+        builder->result->bad_timestamps++;
+        return;
+    }
+    time = max_u64(time, builder->last_time);
     if (!builder->last_timestamp)
         builder->break_at = 0;
     if (builder->break_at == NO_BREAK) {
@@ -159,7 +179,7 @@ static void name_threads(const struct builder *builder)
     bool is_exact = builder->runner->clock->kind == TIME_EXACT;
     VEC_FOR (event, &builder->result->events) {
         uint64_t time =
-            is_exact ? clamp_u64(event->time, place->earliest, place->latest) : place->latest;
+            is_exact ? clamp_u64(event->time, place->floor, place->latest) : place->latest;
         if (event->map)
             time = clamp_u64(time, event->map->from, event->map->until - 1);
         event->task.comm =
@@ -167,7 +187,22 @@ static void name_threads(const struct builder *builder)
     }
 }
 
-static struct error *build_events(struct builder *builder)
+/** Dates the events that no timestamp follows. */
+static void date_rest(struct builder *builder, bool ends_stream)
+{
+    const struct job_runner *runner = builder->runner;
+    if (!runner->clock->uses_timestamps)
+        return;
+    size_t count = builder->result->events.count;
+    // The AUX record stands in for the timestamp that would have dated a last restart.
+    size_t restart = builder->last_timestamp ? (size_t)min_u64(builder->break_at, count) : 0;
+    date_at(builder, ends_stream && runner->capture->is_timed ? restart : count,
+            builder->last_timestamp, builder->last_time);
+    date_at(builder, count, builder->last_timestamp,
+            max_u64(builder->place->latest, builder->last_time));
+}
+
+static struct error *build_events(struct builder *builder, bool ends_stream)
 {
     struct job_result *result = builder->result;
     VEC_FOR (flow, &result->flow.events) {
@@ -180,8 +215,7 @@ static struct error *build_events(struct builder *builder)
         else
             TRY(add_event(builder, flow));
     }
-    if (builder->last_timestamp)
-        date_at(builder, result->events.count, builder->last_timestamp, builder->last_time);
+    date_rest(builder, ends_stream);
     result->ends_with_pause = builder->is_paused;
     builder->is_paused = false;
     take_cycles(builder, builder->carried_cycles); // no event has come to carry them
@@ -236,7 +270,7 @@ struct error *job_run(struct job_runner *runner, const struct stream *stream, si
         struct decoder_host host =
             scopes_begin(&runner->scopes, runner->capture, runner->clock, stream);
         TRY(decoder_run(runner->decoder, &input, &host, &result->flow));
-        TRY(build_events(&builder));
+        TRY(build_events(&builder, input.next_part == input.size));
     }
     name_threads(&builder);
     return NULL;

@@ -16,6 +16,7 @@ struct job_result {
     uint64_t leading_pause_address;
     bool ends_with_pause;
 
+    uint64_t bad_timestamps; // that cannot be right, and were ignored
     struct job_result *next_spare;
 };
 

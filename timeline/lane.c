@@ -25,6 +25,7 @@ static struct error *load_events(struct lane *lane, struct lane_supply *supply,
         struct job_result *result = NULL;
         TRY(workers_take(supply->workers, lane->next_job, &result));
         lane->next_job = lane->next_job->next_in_lane;
+        supply->bad_timestamps += result->bad_timestamps;
         supply->bytes_done += stream->bytes / slices_count(stream);
 
         if (last && result->begins_with_pause && !seam->is_paused)

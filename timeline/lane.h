@@ -10,6 +10,7 @@ struct lane_supply {
     struct workers *workers;
     heap spent; // results whose events are all given, by the time until which they are needed
     uint64_t bytes_done;
+    uint64_t bad_timestamps;
 };
 
 /** A zeroed one, with its `next_job`, is at its start. */

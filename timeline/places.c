@@ -7,6 +7,7 @@ struct trace_start {
 struct lane_state {
     VEC(struct trace_start) starts; // its ITRACE_START records
     struct stream_place last;
+    bool was_in_other_ring;
 };
 
 struct lane_states {
@@ -52,18 +53,26 @@ static struct error *gather_starts(struct lane_states *states, const struct hist
  * A stream ends before its AUX record. It began after its sink was last emptied, and not before
  * its CPU was next started. With a shared sink, the AUX record may be another CPU's.
  */
-static void bound_stream(struct lane_state *lane, const struct piece *piece,
+static void bound_stream(struct lane_state *lane, const struct stream *stream, bool trusts_starts,
                          struct stream_place *place)
 {
-    place->latest = piece->time;
+    const struct piece *piece = stream->piece;
     if (piece->time == lane->last.latest) {
-        place->earliest = lane->last.earliest;
+        lane->last.lane = place->lane;
+        *place = lane->last;
         return;
     }
-    uint64_t emptied = min_u64(max_u64(lane->last.latest, piece->previous_time), piece->time);
+    bool is_own_ring = piece->ring->cpu < 0 || piece->ring->cpu == stream->cpu;
+    uint64_t emptied =
+        min_u64(max_u64(lane->last.latest, is_own_ring ? piece->previous_time : 0), piece->time);
     size_t next = emptied ? VEC_COUNT_UP_TO(&lane->starts, time, emptied - 1) : 0;
-    bool has_restarted = next < lane->starts.count && lane->starts.items[next].time <= piece->time;
+    bool has_restarted =
+        trusts_starts && next < lane->starts.count && lane->starts.items[next].time <= piece->time;
     place->earliest = has_restarted ? lane->starts.items[next].time : emptied;
+    place->latest = piece->time;
+    // A CPU can start again while another is still copying their sink, before that AUX record.
+    place->floor = lane->was_in_other_ring ? lane->last.earliest : place->earliest;
+    lane->was_in_other_ring = !is_own_ring;
     lane->last = *place;
 }
 
@@ -76,7 +85,8 @@ struct error *places_find(struct capture *capture, const struct history *history
         error = gather_starts(&states, history);
     for (size_t i = 0; !error && i < capture->streams.count; i++) {
         struct stream_place *place = &capture->places[i];
-        bound_stream(&states.lanes.items[place->lane], capture->streams.items[i].piece, place);
+        bound_stream(&states.lanes.items[place->lane], &capture->streams.items[i],
+                     capture->lost_records == 0, place);
     }
     VEC_FOR (lane, &states.lanes)
         VEC_FREE(&lane->starts);

@@ -8,9 +8,11 @@ static struct heap_entry entry_for(const struct recorded_reader *reader, struct 
     return (struct heap_entry){.time = time, .ties = {(uint64_t)(run - reader->runs)}, .item = run};
 }
 
-struct error *recorded_reader_init(struct recorded_reader *reader, const struct capture *capture)
+struct error *recorded_reader_init(struct recorded_reader *reader, const struct capture *capture,
+                                   bool wants_samples, bool wants_switches)
 {
-    *reader = (struct recorded_reader){.capture = capture};
+    *reader = (struct recorded_reader){
+        .capture = capture, .wants_samples = wants_samples, .wants_switches = wants_switches};
     TRY_ALLOC(reader->runs = calloc(capture->sample_runs.count + 1, sizeof(*reader->runs)));
     for (size_t i = 0; i < capture->sample_runs.count; i++) {
         const struct sample_run *run = &capture->sample_runs.items[i];
@@ -25,10 +27,46 @@ struct error *recorded_reader_init(struct recorded_reader *reader, const struct 
     return NULL;
 }
 
-/** Moves the run at the top of the heap to its next sample. */
+static struct recorded_switch read_switch(const struct perf_record *record)
+{
+    struct recorded_switch switched = {
+        .is_out = record->misc & MISC_SWITCH_OUT,
+        .is_preempted = record->misc & MISC_SWITCH_PREEMPT,
+        .is_cpu_wide = record->type == RECORD_SWITCH_CPU_WIDE,
+        .other = {NO_THREAD, NO_THREAD},
+    };
+    struct cursor body = record->body;
+    if (switched.is_cpu_wide) {
+        switched.other.pid = cursor_i32(&body);
+        switched.other.tid = cursor_i32(&body);
+    }
+    return switched;
+}
+
+/** False if @record is not wanted, or is too short. */
+static bool read_record(struct recorded_reader *reader, struct run_reader *run,
+                        const struct perf_record *record)
+{
+    run->is_switch = record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE;
+    if (!(run->is_switch ? reader->wants_switches
+                         : reader->wants_samples && record->type == RECORD_SAMPLE))
+        return false;
+    run->origin = perf_record_origin(record, &reader->capture->file->attrs);
+    run->misc = record->misc;
+    if (run->is_switch) {
+        run->switched = read_switch(record);
+        return true;
+    }
+    run->sample.attr = run->origin.attr;
+    bool is_whole =
+        run->origin.attr && perf_sample_parse(record->body, run->origin.attr, &run->sample.fields);
+    reader->malformed += !is_whole;
+    return is_whole;
+}
+
+/** Moves the run at the top of the heap to its next wanted record. */
 static struct error *advance_top(struct recorded_reader *reader)
 {
-    const struct capture *capture = reader->capture;
     struct run_reader *run = heap_top(&reader->by_time)->item;
     run->is_open = true;
     for (;;) {
@@ -41,21 +79,11 @@ static struct error *advance_top(struct recorded_reader *reader)
             return NULL;
         }
         run->record_number++;
-        if (record.type != RECORD_SAMPLE)
-            continue;
-
-        struct record_origin origin = perf_record_origin(&record, &capture->file->attrs);
-        if (!origin.attr || !perf_sample_parse(record.body, origin.attr, &run->sample.fields)) {
-            reader->malformed++;
-            continue;
+        if (read_record(reader, run, &record)) {
+            uint64_t time = reader->capture->is_timed ? run->origin.time : run->record_number;
+            heap_replace_top(&reader->by_time, entry_for(reader, run, time));
+            return NULL;
         }
-        run->sample.attr = origin.attr;
-        run->sample.fields.cpu = origin.cpu;
-        run->misc = record.misc;
-        heap_replace_top(
-            &reader->by_time,
-            entry_for(reader, run, capture->is_timed ? origin.time : run->record_number));
-        return NULL;
     }
 }
 
@@ -82,25 +110,29 @@ struct event *recorded_reader_pop(struct recorded_reader *reader)
 {
     const struct heap_entry *top = heap_top(&reader->by_time);
     const struct run_reader *run = top->item;
-    const struct perf_sample *fields = &run->sample.fields;
+    const struct record_origin *origin = &run->origin;
     const struct machine *machine = reader->capture->machine;
-    const struct thread *thread = machine_find_thread(machine, fields->tid, top->time);
-    enum privilege privilege = privilege_of(run->misc);
-    reader->event = (struct event){
-        .kind = EVENT_RECORDED,
-        .privilege = (uint8_t)privilege,
-        .cpu = fields->cpu,
-        .task = {fields->pid, fields->tid, thread_comm_at(thread, top->time)},
+    const struct thread *thread = machine_find_thread(machine, origin->tid, top->time);
+    struct event *event = &reader->event;
+    *event = (struct event){
+        .kind = run->is_switch ? EVENT_SWITCH : EVENT_RECORDED,
+        .privilege = (uint8_t)privilege_of(run->misc),
+        .cpu = origin->cpu,
+        .task = {origin->pid, origin->tid, thread_comm_at(thread, top->time)},
         .time = top->time,
         .end_time = top->time,
-        .address = fields->ip,
-        .recorded = &run->sample,
     };
-    if (privilege != PRIVILEGE_GUEST)
-        reader->event.map =
-            machine_find_map(machine, thread, privilege == PRIVILEGE_KERNEL, fields->ip, top->time);
     reader->top_is_spent = true;
-    return &reader->event;
+    if (run->is_switch) {
+        event->switched = &run->switched;
+        return event;
+    }
+    event->recorded = &run->sample;
+    event->address = run->sample.fields.ip;
+    if (event->privilege != PRIVILEGE_GUEST)
+        event->map = machine_find_map(machine, thread, event->privilege == PRIVILEGE_KERNEL,
+                                      event->address, top->time);
+    return event;
 }
 
 void recorded_reader_free(struct recorded_reader *reader)

@@ -1,4 +1,5 @@
-// Reads a capture's SAMPLE records again, in time order, holding only a window of each run.
+// Reads a capture's SAMPLE and SWITCH records again, in time order, holding only a window of each
+// run.
 #pragma once
 
 #include "base/heap.h"
@@ -11,11 +12,16 @@ struct run_reader {
     bool is_open;
     uint64_t record_number;
     uint16_t misc;
+    bool is_switch;
+    struct record_origin origin;
     struct recorded_sample sample;
+    struct recorded_switch switched;
 };
 
 struct recorded_reader {
     const struct capture *capture;
+    bool wants_samples;
+    bool wants_switches;
     struct run_reader *runs;
     heap by_time;
     bool top_is_spent;
@@ -25,7 +31,8 @@ struct recorded_reader {
 
 /** A reader that is zeroed instead has no samples. */
 MUST_CHECK struct error *recorded_reader_init(struct recorded_reader *reader,
-                                              const struct capture *capture);
+                                              const struct capture *capture, bool wants_samples,
+                                              bool wants_switches);
 
 /** The time of the next sample, or TIME_NEVER. Ends the life of the one before. */
 MUST_CHECK struct error *recorded_reader_peek(struct recorded_reader *reader, uint64_t *time);

@@ -8,6 +8,8 @@ enum sample_kind {
     SAMPLE_OF_BRANCH,
     SAMPLE_OF_GAP,
     SAMPLE_OF_RECORD,
+    SAMPLE_OF_SWITCH,
+    SAMPLE_OF_EVENT_END, // no sample, but word that an event has given all of its own
 };
 
 /** perf's PERF_IP_FLAG values. */
@@ -56,5 +58,6 @@ struct sample {
     uint64_t target; // of a branch; 0 where trace ends
     const struct map *target_map;
     enum isa isa;
+    uint32_t range_index;                 // of the range that holds `ip`, in a batch
     const struct branch_history *history; // NULL unless it was asked for
 };

@@ -80,6 +80,11 @@ static void advance_top(struct sampler *sampler)
 
 static const struct sample *sample_of_record(struct sampler *sampler, const struct event *event)
 {
+    if (event->kind == EVENT_SWITCH) {
+        sampler->recorded =
+            (struct sample){.kind = SAMPLE_OF_SWITCH, .event = event, .time = event->time};
+        return &sampler->recorded;
+    }
     const struct perf_sample *fields = &event->recorded->fields;
     sampler->recorded = (struct sample){
         .kind = SAMPLE_OF_RECORD,
@@ -111,7 +116,7 @@ struct error *sampler_next(struct sampler *sampler, const struct sample **sample
         const struct event *event;
         sampler->knows_next_event = false;
         TRY(timeline_next(sampler->timeline, &event));
-        if (!event || event->kind == EVENT_RECORDED) {
+        if (!event || event_is_from_record(event)) {
             *sample = event ? sample_of_record(sampler, event) : NULL;
             return NULL;
         }

@@ -110,7 +110,7 @@ static uint64_t time_or(const struct scopes *scopes, uint64_t timestamp, uint64_
 {
     if (!timestamp)
         return otherwise;
-    return clamp_u64(clock_time_of(scopes->clock, timestamp), scopes->place->earliest,
+    return clamp_u64(clock_time_of(scopes->clock, timestamp), scopes->place->floor,
                      scopes->place->latest);
 }
 
@@ -125,7 +125,7 @@ static struct scope_choice choose_scope(void *context, const struct pe_context *
     bool is_exact = scopes->clock->kind == TIME_EXACT;
     struct span span = {scopes->place->earliest, scopes->place->latest};
     if (is_exact)
-        span.earliest = time_or(scopes, lookahead_last_timestamp(lookahead), span.earliest);
+        span.earliest = time_or(scopes, lookahead_last_timestamp(lookahead), scopes->place->floor);
 
     // Mostly nothing changes in the rest of the piece, and there is no need to read ahead.
     bool follows_time = scope_for_span(scopes, pe, span, &scope) && is_exact;

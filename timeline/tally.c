@@ -46,8 +46,8 @@ static struct error *add_code_loss(struct tally *tally, const struct event *gap)
 
 struct error *tally_add(struct tally *tally, const struct event *event)
 {
-    if (event->kind == EVENT_RECORDED) {
-        tally->recorded_samples++;
+    if (event_is_from_record(event)) {
+        tally->recorded_samples += event->kind == EVENT_RECORDED;
         return NULL;
     }
     struct cpu_tally *cpu = cpu_tally_of(tally, event->cpu);

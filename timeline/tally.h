@@ -33,6 +33,8 @@ struct tally {
     uint64_t exceptions;
     uint64_t recorded_samples;
     uint64_t unknown_thread_instructions;
+    uint64_t bad_timestamps;
+    uint64_t malformed_samples; // too short for their fields
     uint64_t gaps;
     struct loss_count by_reason[GAP_REASON_COUNT];
     VEC(struct code_loss) code_losses;

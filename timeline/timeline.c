@@ -71,7 +71,7 @@ static struct heap_entry lane_entry(const struct timeline *timeline, struct lane
     const struct stream_place *place = capture_place_of(timeline->capture, stream);
     if (merges_by_timestamp(timeline))
         return (struct heap_entry){
-            timeline->capture->is_timed ? place->earliest : 0, {0, index}, lane};
+            timeline->capture->is_timed ? place->floor : 0, {0, index}, lane};
     return (struct heap_entry){
         place->latest, {(uint64_t)(stream - timeline->capture->streams.items), index}, lane};
 }
@@ -131,8 +131,9 @@ struct error *timeline_open(const struct capture *capture, const struct timeline
     timeline->capture = capture;
     timeline->options = *options;
     struct error *error = options->skips_trace ? NULL : start_decoding(timeline);
-    if (!error && !options->skips_recorded)
-        error = recorded_reader_init(&timeline->recorded, capture);
+    if (!error && (!options->skips_recorded || options->wants_switches))
+        error = recorded_reader_init(&timeline->recorded, capture, !options->skips_recorded,
+                                     options->wants_switches);
     if (error)
         timeline_free(timeline);
     else
@@ -235,6 +236,8 @@ struct error *timeline_next(struct timeline *timeline, const struct event **out)
     } else if (timeline->recorded.by_time.count) {
         event = recorded_reader_pop(&timeline->recorded);
     }
+    timeline->tally.bad_timestamps = timeline->supply.bad_timestamps;
+    timeline->tally.malformed_samples = timeline->recorded.malformed;
     *out = event;
     if (!event)
         return NULL;
@@ -244,13 +247,21 @@ struct error *timeline_next(struct timeline *timeline, const struct event **out)
     return tally_add(&timeline->tally, event);
 }
 
+struct error *timeline_visit(struct timeline *timeline, event_visitor_fn *visit, void *context)
+{
+    for (;;) {
+        const struct event *event = NULL;
+        TRY(timeline_next(timeline, &event));
+        if (!event)
+            return NULL;
+        if (visit)
+            TRY(visit(context, event));
+    }
+}
+
 struct error *timeline_drain(struct timeline *timeline)
 {
-    const struct event *event;
-    do {
-        TRY(timeline_next(timeline, &event));
-    } while (event);
-    return NULL;
+    return timeline_visit(timeline, NULL, NULL);
 }
 
 const struct clock *timeline_clock(const struct timeline *timeline)
@@ -261,9 +272,4 @@ const struct clock *timeline_clock(const struct timeline *timeline)
 const struct tally *timeline_tally(const struct timeline *timeline)
 {
     return &timeline->tally;
-}
-
-uint64_t timeline_malformed_samples(const struct timeline *timeline)
-{
-    return timeline->recorded.malformed;
 }

@@ -12,8 +12,9 @@ struct timeline_options {
     enum engine_kind engine;
     enum timestamp_use timestamps;
     unsigned thread_count;
-    bool skips_trace;         // only recorded samples are wanted
-    bool skips_recorded;      // only trace is wanted
+    bool skips_trace;    // only recorded samples are wanted
+    bool skips_recorded; // only trace is wanted
+    bool wants_switches;
     bool is_unordered;        // for sums: streams come whole, and only exact times are meaningful
     progress_fn *on_progress; // called from timeline_next(), now and then
     void *progress_context;
@@ -39,11 +40,12 @@ MUST_CHECK struct error *timeline_next(struct timeline *timeline, const struct e
 /** The time of the next event, or TIME_NEVER. */
 MUST_CHECK struct error *timeline_peek(struct timeline *timeline, uint64_t *time);
 
+/** Calls @visit for each event that is left, and stops at its first error. */
+MUST_CHECK struct error *timeline_visit(struct timeline *timeline, event_visitor_fn *visit,
+                                        void *context);
+
 /** Goes to the end, for the sake of the tally. */
 MUST_CHECK struct error *timeline_drain(struct timeline *timeline);
 
 const struct clock *timeline_clock(const struct timeline *timeline);
 const struct tally *timeline_tally(const struct timeline *timeline);
-
-/** SAMPLE records so far that were too short for their fields. */
-uint64_t timeline_malformed_samples(const struct timeline *timeline);

@@ -92,6 +92,7 @@ static bool offer_branch(struct track *track, const struct branch *branch, uint3
         .target = branch->to,
         .target_map = branch->to_map,
         .isa = isa,
+        .range_index = track->range ? track->range - 1 : 0,
     };
     return true;
 }
@@ -128,6 +129,7 @@ static struct sample instruction_sample(const struct track *track, const struct 
         .ip = event_address_in(event, range, (uint32_t)(index - range_offset)),
         .map = event->map,
         .isa = range_isa(range),
+        .range_index = (uint32_t)(range - event->ranges),
         .history = track->history.capacity ? &track->history : NULL,
     };
 }
@@ -209,6 +211,7 @@ static bool offer_stop(struct track *track)
         return false;
 
     const struct range *last = &event->ranges[event->range_count - 1];
+    track->range = event->range_count;
     track->instructions_before += event->instructions;
     if (track->history.capacity)
         track->last_instruction = instruction_sample(
@@ -248,8 +251,15 @@ bool track_advance(struct track *track)
         if (offer_stop(track))
             return true;
     }
-    if (track->step == STEP_DONE)
+    if (track->step == STEP_REMAINDER) {
+        track->step = STEP_END;
+        if (offer_remainder(track))
+            return true;
+    }
+    if (track->step == STEP_DONE || !track->itrace->wants_event_ends)
         return false;
     track->step = STEP_DONE;
-    return offer_remainder(track);
+    track->sample = (struct sample){
+        .kind = SAMPLE_OF_EVENT_END, .event = track->event, .time = track->event->end_time};
+    return true;
 }

@@ -8,6 +8,7 @@ enum track_step {
     STEP_START,
     STEP_BODY,
     STEP_REMAINDER,
+    STEP_END,
     STEP_DONE
 };
 

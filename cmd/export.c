@@ -1,0 +1,97 @@
+#include "cmd/export.h"
+
+#include "base/output_file.h"
+
+#include <sys/stat.h>
+
+enum {
+    DEEPEST_STACK = 1 << 20
+};
+
+static const struct export_format formats[] = {
+    {"folded", "stacks for flame-graph tools, weighed in instructions", export_folded},
+};
+
+static struct error *set_format(void *target, const char *value)
+{
+    const char *names[ARRAY_SIZE(formats) + 1] = {NULL};
+    for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+        names[i] = formats[i].name;
+    unsigned index = 0;
+    TRY(option_choose("--format", value, names, &index));
+    ((struct export_settings *)target)->format = &formats[index];
+    return NULL;
+}
+
+static struct error *set_max_stack(void *target, const char *value)
+{
+    return option_number("--max-stack", value, 1, DEEPEST_STACK,
+                         &((struct export_settings *)target)->max_stack);
+}
+
+static const struct option_spec export_specs[] = {
+    {0, "format", "NAME", "one of the formats below", CALLS(set_format)},
+    {'o', "output", "FILE", "where to write; - is standard output",
+     SETS(export_settings, output_path)},
+    {0, "max-stack", "N", "the most frames of a stack to keep", CALLS(set_max_stack)},
+};
+
+struct error *export_write_file(const char *path, export_writer_fn *write, void *context)
+{
+    AUTO(output_file_free) struct output_file *file = NULL;
+    TRY(output_file_open(path, &file));
+    struct output output = {.fd = file->fd, .name = file->name};
+    TRY(write(context, &output));
+    TRY(output_flush(&output));
+    return output_file_commit(file);
+}
+
+struct error *export_finish(struct session *session, uint64_t instructions)
+{
+    if (instructions == 0)
+        session->status = STATUS_NO_ANSWER;
+    return session_close(session, instructions > 0);
+}
+
+static bool are_one_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static struct error *run_export(struct session *session, void *opaque_settings)
+{
+    const struct export_settings *settings = opaque_settings;
+    if (!settings->format || !settings->output_path)
+        return error_new(
+            ERROR_USAGE,
+            "export needs --format NAME and -o FILE; `etmscope export --help` lists the formats");
+    if (are_one_file(settings->output_path, session->options.capture.path))
+        return error_new(ERROR_USAGE, "-o %s would replace the capture itself",
+                         settings->output_path);
+    TRY(session_open_capture(session));
+    session_warn_of_capture(session);
+    return settings->format->run(session, settings);
+}
+
+static void write_more_help(struct output *output)
+{
+    output_string(output, "\nFormats:\n");
+    for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+        output_printf(output, "  %-11s %s\n", formats[i].name, formats[i].help);
+}
+
+const struct command export_command = {
+    .name = "export",
+    .summary = "write a file for another tool",
+    .description =
+        "Writes what ran in the format of another tool. The file appears whole or not at all.\n",
+    .examples = "  etmscope export --format folded -o stacks.txt\n",
+    .write_more_help = write_more_help,
+    .shared_groups = OPTIONS_COMMON | OPTIONS_FILTERS,
+    .own_options = OPTION_GROUP("Options", export_specs),
+    .settings_size = sizeof(struct export_settings),
+    .run = run_export,
+};

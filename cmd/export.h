@@ -1,0 +1,29 @@
+// What the formats of `export` share. Each is a function in a file of its own, and a row of the
+// table in export.c.
+#pragma once
+
+#include "cmd/command.h"
+
+struct export_settings {
+    const struct export_format *format;
+    const char *output_path;
+    uint64_t max_stack; // 0: the format's default
+};
+
+struct export_format {
+    const char *name;
+    const char *help;
+    /** The capture is open. It opens the timeline, writes, and ends with export_finish(). */
+    struct error *(*run)(struct session *session, const struct export_settings *settings);
+};
+
+typedef struct error *export_writer_fn(void *context, struct output *output);
+
+/** Makes the file at @path from what @write gives, or leaves what was there. */
+MUST_CHECK struct error *export_write_file(const char *path, export_writer_fn *write,
+                                           void *context);
+
+/** Closes the session. With no @instructions nothing was written, and the exit status says so. */
+MUST_CHECK struct error *export_finish(struct session *session, uint64_t instructions);
+
+struct error *export_folded(struct session *session, const struct export_settings *settings);

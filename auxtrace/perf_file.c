@@ -1,5 +1,7 @@
 #include "auxtrace/perf_file.h"
 
+#include "auxtrace/unpack.h"
+
 #include <inttypes.h>
 #include <sys/stat.h>
 
@@ -134,6 +136,11 @@ static struct error *read_header(struct perf_file *file)
         return error_new(ERROR_UNSUPPORTED,
                          "%s was recorded on a big-endian machine; etmscope reads little-endian "
                          "perf.data only",
+                         source->name);
+    if (unpack_recognises_start(bytes, size))
+        return error_new(ERROR_UNSUPPORTED,
+                         "%s is compressed, not perf.data. An archive cannot come through a pipe: "
+                         "save it, and give -i the file",
                          source->name);
     if (!starts_with_magic(bytes, size))
         return error_new(ERROR_FORMAT,

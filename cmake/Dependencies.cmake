@@ -27,6 +27,9 @@ endmacro()
 pkg_check_modules(ZSTD IMPORTED_TARGET libzstd)
 optional_feature(auxtrace/decompressor ZSTD_FOUND PkgConfig::ZSTD)
 
+pkg_check_modules(LIBARCHIVE IMPORTED_TARGET libarchive)
+optional_feature(auxtrace/tarball LIBARCHIVE_FOUND PkgConfig::LIBARCHIVE)
+
 pkg_check_modules(INIH IMPORTED_TARGET inih)
 optional_feature(auxtrace/ini_file INIH_FOUND PkgConfig::INIH)
 

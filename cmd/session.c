@@ -8,8 +8,15 @@
 #include <stdio.h>
 #include <unistd.h>
 
+struct error *session_unpack(struct session *session)
+{
+    session->options.capture.temp_dir = getenv("TMPDIR");
+    return unpacked_inputs_make(&session->unpacked, &session->options);
+}
+
 struct error *session_open_capture(struct session *session)
 {
+    TRY(session_unpack(session));
     struct options *options = &session->options;
     struct search_paths *search = &options->capture.search;
     const char *home = getenv("HOME");
@@ -22,7 +29,6 @@ struct error *session_open_capture(struct session *session)
     search->symdir_count = options->symdirs.count;
     const char *servers = getenv("DEBUGINFOD_URLS");
     search->uses_debuginfod = servers && *servers;
-    options->capture.temp_dir = getenv("TMPDIR");
 
     const char *path = options->capture.path;
     if (strcmp(path, "-") != 0 && access(path, F_OK) != 0)
@@ -145,6 +151,7 @@ void session_free(struct session *session)
     progress_bar_erase(&session->progress);
     timeline_free(session->timeline);
     capture_free(session->capture);
+    unpacked_inputs_free(&session->unpacked);
     free(session->default_buildid_dir);
     VEC_FREE(&session->operands);
     options_free(&session->options);

@@ -3,6 +3,7 @@
 
 #include "cmd/shared_options.h"
 #include "cmd/terminal.h"
+#include "cmd/unpacked_inputs.h"
 #include "timeline/timeline.h"
 
 enum exit_status {
@@ -24,7 +25,11 @@ struct session {
     bool needs_order;
     struct progress_bar progress;
     char *default_buildid_dir;
+    struct unpacked_inputs unpacked;
 };
+
+/** Points the options at the contents of any archives among them. Opening the capture does so. */
+MUST_CHECK struct error *session_unpack(struct session *session);
 
 MUST_CHECK struct error *session_open_capture(struct session *session);
 

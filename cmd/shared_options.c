@@ -3,6 +3,7 @@
 #include "cmd/lists.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     MAX_THREADS = 1024
@@ -37,7 +38,7 @@ static struct error *require_folder(const char *option, const char *path)
 static struct error *set_buildid_dir(void *target, const char *value)
 {
     options_of(target)->capture.search.buildid_dir = value;
-    return require_folder("--buildid-dir", value);
+    return access(value, F_OK) == 0 ? NULL : error_from_errno("--buildid-dir %s", value);
 }
 
 static struct error *set_symfs(void *target, const char *value)
@@ -154,7 +155,7 @@ static const struct option_spec input_specs[] = {
 };
 
 static const struct option_spec code_specs[] = {
-    {0, "buildid-dir", "DIR", "an unpacked `perf archive` (default ~/.debug)",
+    {0, "buildid-dir", "DIR", "a `perf archive`, unpacked or not (default ~/.debug)",
      CALLS(set_buildid_dir)},
     {0, "symfs", "DIR", "a copy of the traced machine's root folder", CALLS(set_symfs)},
     {0, "symdir", "DIR", "binaries anywhere below DIR, found by build-id", CALLS(add_symdir)},

@@ -1,5 +1,8 @@
 #include "decoder/full_decoder.h"
 
+#include "decoder/exceptions.h"
+#include "decoder/instruction.h"
+
 #include <string.h>
 
 enum {
@@ -20,6 +23,11 @@ static uint32_t read_code(const void *context, ocsd_vaddr_t address, ocsd_mem_sp
         return 0;
     uint32_t size = (uint32_t)min_u64(wanted, code->end - address);
     memcpy(bytes, code->bytes + (address - code->start), size);
+    // OpenCSD takes fewer than 4 bytes for none, which would lose a last, narrow T32 instruction.
+    if (size == 2 && wanted >= 4 && instruction_size(ISA_T32, bytes) == 2) {
+        memset(bytes + size, 0, 2);
+        return 4;
+    }
     return size;
 }
 
@@ -113,7 +121,8 @@ static void take_exception(struct full_decoder *decoder, const ocsd_generic_trac
     uint64_t return_address = element->excep_ret_addr ? element->en_addr : 0;
     if (element->excep_ret_addr_br_tgt)
         check_arrival(decoder, return_address);
-    else if (!decoder->is_located && settings_are_etmv4(decoder->input->settings))
+    else if (!decoder->is_located && return_address != TAIL_CHAINED &&
+             settings_are_etmv4(decoder->input->settings))
         flow_skip(decoder->flow, 0, 0);
     if (decoder->flow->has_context) {
         flow_add_exception(decoder->flow, element->exception_number, return_address);

@@ -1,7 +1,6 @@
 #include "decoder/walker.h"
 
-/** On M-profile, the return address of an exception that follows straight on from another. */
-#define TAIL_CHAINED UINT64_C(0xfffffffe)
+#include "decoder/exceptions.h"
 
 void walker_begin(struct walker *walker, struct flow *flow)
 {

@@ -218,6 +218,11 @@ void diagnose_emptiness(const struct capture *capture, const struct tally *tally
     if (capture->trace_bytes == 0 && capture->file && capture->file->is_cut_off)
         notes_add(notes, "%s is cut off before any trace. Copy the whole file, if there is one",
                   name);
+    else if (capture->units.units.count == 0 && capture->machine->is_flat)
+        notes_add(notes,
+                  "%s holds no instruction trace: [source_buffers] gives no buffer to an ETM, PTM "
+                  "or ETE device. STM and ITM trace is skipped",
+                  name);
     else if (capture->units.units.count == 0)
         notes_add(notes,
                   "%s holds no CoreSight trace, only %s sample%s of other events. Record it with "

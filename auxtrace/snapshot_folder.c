@@ -160,8 +160,9 @@ static struct error *open_buffer(const struct folder *folder, const char *sectio
     return snapshot_add_buffer(reader->snapshot, path, framing, reader->temp_dir, reader->notes);
 }
 
-static struct error *add_source(struct snapshot_buffer *buffer, const struct device *device)
+static struct error *add_source(const struct folder *folder, const struct device *device)
 {
+    struct snapshot_buffer *buffer = VEC_LAST(&folder->reader.snapshot->buffers);
     if (device->kind == DEVICE_OTHER_SOURCE) {
         buffer->is_other_trace[device->unit.trace_id] = true;
         return NULL;
@@ -175,6 +176,11 @@ static struct error *add_source(struct snapshot_buffer *buffer, const struct dev
                          "%s is source_data, which has one source, but %s is a second; mend "
                          "[source_buffers], or the buffer's format",
                          buffer->bytes->name, device->name);
+    if (device->cpu < 0)
+        notes_add(folder->reader.notes,
+                  "%s: [core_trace_sources] gives %s none of the snapshot's cores, so it is taken "
+                  "for an A-profile CPU %d",
+                  folder->trace.name, device->name, (int)device->unit.cpu);
     TRY_ALLOC(VEC_PUSH(&buffer->units, device->unit));
     return NULL;
 }
@@ -201,7 +207,7 @@ static struct error *read_buffer(struct folder *folder, const char *section, boo
     TRY(open_buffer(folder, section));
     VEC_FOR (device, &folder->devices) {
         if (writes_to(folder, device, name->value, is_only_buffer))
-            TRY(add_source(VEC_LAST(&folder->reader.snapshot->buffers), device));
+            TRY(add_source(folder, device));
     }
     return NULL;
 }
@@ -223,11 +229,6 @@ static struct error *read_buffers(struct folder *folder)
     }
     for (size_t i = 0; i < count; i++)
         TRY(read_buffer(folder, sections[i], count == 1));
-    if (folder->reader.snapshot->buffers.count == 0)
-        return error_new(ERROR_FORMAT,
-                         "%s: no buffer holds instruction trace; [source_buffers] must give the "
-                         "name of an ETM, PTM or ETE device the name of its buffer",
-                         folder->trace.name);
     return NULL;
 }
 

@@ -218,7 +218,8 @@ void builder_write_header(struct capture_builder *builder)
 
     write_string_feature(builder, FEATURE_HOSTNAME, "simulated");
     write_string_feature(builder, FEATURE_OSRELEASE, "6.12.0");
-    write_string_feature(builder, FEATURE_ARCH, "aarch64");
+    write_string_feature(builder, FEATURE_ARCH,
+                         builder->options.arch ? builder->options.arch : "aarch64");
     write_cpu_count(builder);
     write_command_line(builder);
     write_event_descriptions(builder);

@@ -150,14 +150,22 @@ void builder_auxtrace(struct capture_builder *builder, struct builder_origin at,
     write_auxtrace(builder, builder_ring_index(builder, at), offset, bytes, size);
 }
 
-void builder_end_round(struct capture_builder *builder)
+void builder_save_rings(struct capture_builder *builder)
 {
     for (size_t i = 0; i < builder->ring_count; i++) {
-        struct trace_ring *ring = &builder->rings[i];
+        const struct trace_ring *ring = &builder->rings[i];
         const byte_vec *unsaved = &ring->unsaved.bytes;
         if (unsaved->count)
             write_auxtrace(builder, i, ring->offset, unsaved->items, unsaved->count);
-        ring->offset += unsaved->count;
+    }
+}
+
+void builder_end_round(struct capture_builder *builder)
+{
+    builder_save_rings(builder);
+    for (size_t i = 0; i < builder->ring_count; i++) {
+        struct trace_ring *ring = &builder->rings[i];
+        ring->offset += ring->unsaved.bytes.count;
         packer_clear(&ring->unsaved);
     }
     builder_emit(builder, RECORD_FINISHED_ROUND, 0);

@@ -20,6 +20,7 @@ struct clock_conversion {
 struct builder_options {
     enum perf_form form;
     const char *command; // for the CMDLINE feature, with blanks between its words
+    const char *arch;    // NULL: aarch64
 
     // One for each CPU that AUXTRACE_INFO describes. A unit without `has_trace_id` is marked
     // unused, and one with `virtual_counter` gets a timestamp source of 1.
@@ -129,6 +130,9 @@ void builder_auxtrace(struct capture_builder *builder, struct builder_origin at,
 
 /** Writes an AUXTRACE record for each ring that has new bytes, then FINISHED_ROUND. */
 void builder_end_round(struct capture_builder *builder);
+
+/** Saves the rings without emptying them, so that the round's end saves the same bytes again. */
+void builder_save_rings(struct capture_builder *builder);
 
 // Tracepoint samples, which need `tracepoints` in the options. @ip is a kernel address.
 

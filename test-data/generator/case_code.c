@@ -1,6 +1,7 @@
 #include "test-data/generator/case_code.h"
 
 #include "test-data/generator/a64_assembler.h"
+#include "test-data/generator/aarch32_assembler.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -20,6 +21,7 @@ struct assembly {
     struct case_code *code;
     struct case_binary *binary;
     enum pass pass;
+    enum case_isa isa;
     bool in_function; // the last symbol grows with each instruction
 };
 
@@ -57,6 +59,12 @@ const struct case_label *case_code_label_near(const struct case_code *code, uint
     return best;
 }
 
+enum case_isa case_code_isa_at(const struct case_code *code, uint64_t address)
+{
+    const struct case_label *label = case_code_label_near(code, address);
+    return label ? label->isa : CASE_A64;
+}
+
 static uint64_t next_address(const struct assembly *assembly)
 {
     return assembly->binary->address + assembly->binary->code.bytes.count;
@@ -73,7 +81,8 @@ static void define_label(struct assembly *assembly, const struct word *word)
 {
     struct case_code *code = assembly->code;
     size_t length = strlen(word->text) - 1;
-    struct case_label label = {case_copy(code->text, word->text, length), next_address(assembly)};
+    struct case_label label = {case_copy(code->text, word->text, length), next_address(assembly),
+                               assembly->isa};
     if (assembly->pass == PASS_FINAL) {
         if (*label.name != '.') {
             add_symbol(assembly, label.name);
@@ -88,9 +97,17 @@ static void define_label(struct assembly *assembly, const struct word *word)
 
 static void emit(struct assembly *assembly, uint32_t opcode)
 {
-    pack_u32(&assembly->binary->code, opcode);
+    struct packer *bytes = &assembly->binary->code;
+    size_t before = bytes->bytes.count;
+    if (assembly->isa != CASE_T32) {
+        pack_u32(bytes, opcode);
+    } else {
+        if (opcode >> 16)
+            pack_u16(bytes, (uint16_t)(opcode >> 16));
+        pack_u16(bytes, (uint16_t)opcode);
+    }
     if (assembly->in_function)
-        VEC_LAST(&assembly->binary->symbols)->size += sizeof(opcode);
+        VEC_LAST(&assembly->binary->symbols)->size += bytes->bytes.count - before;
 }
 
 static void move_to(struct assembly *assembly, unsigned line, uint64_t offset)
@@ -103,18 +120,51 @@ static void move_to(struct assembly *assembly, unsigned line, uint64_t offset)
     assembly->in_function = false;
 }
 
-static void emit_instruction(struct assembly *assembly, const struct word *word,
-                             const struct a64_mnemonic *mnemonic, const char *target)
+/** An instruction of either kind; both are NULL if the name is not known. */
+struct mnemonic {
+    const struct a64_mnemonic *a64;
+    const struct aarch32_mnemonic *aarch32;
+    bool takes_target;
+};
+
+static struct mnemonic find_mnemonic(const struct assembly *assembly, const char *name)
 {
+    if (assembly->isa == CASE_A64) {
+        const struct a64_mnemonic *found = a64_find(name);
+        return (struct mnemonic){.a64 = found, .takes_target = found && found->offset_bits};
+    }
+    const struct aarch32_mnemonic *found = aarch32_find(name, assembly->isa == CASE_T32);
+    return (struct mnemonic){.aarch32 = found,
+                             .takes_target = found && found->target != TARGET_NONE};
+}
+
+static void emit_instruction(struct assembly *assembly, const struct word *word,
+                             struct mnemonic mnemonic, const char *operand)
+{
+    bool has_target = mnemonic.takes_target && assembly->pass == PASS_FINAL;
     for (uint64_t i = 0; i < word->repeat; i++) {
-        uint64_t offset = 0;
-        if (target && assembly->pass == PASS_FINAL)
-            offset = case_code_address(assembly->code, word->line, target) - next_address(assembly);
+        uint64_t address = next_address(assembly);
+        uint64_t target =
+            has_target ? case_code_address(assembly->code, word->line, operand) : address;
         uint32_t opcode;
-        if (!a64_encode(mnemonic, (int64_t)offset, &opcode))
+        bool reaches = mnemonic.a64 ? a64_encode(mnemonic.a64, (int64_t)(target - address), &opcode)
+                                    : aarch32_encode(mnemonic.aarch32, address, target, &opcode);
+        if (has_target && !reaches)
             case_fail(assembly->code->text, word->line, "%s cannot reach its target", word->text);
         emit(assembly, opcode);
     }
+}
+
+/** False unless @word is `a32` or `t32`. */
+static bool change_isa(struct assembly *assembly, const struct word *word)
+{
+    if (!word_is(word, "a32") && !word_is(word, "t32"))
+        return false;
+    assembly->isa = word_is(word, "a32") ? CASE_A32 : CASE_T32;
+    assembly->binary->is_aarch32 = true;
+    if (assembly->isa == CASE_A32)
+        pack_align(&assembly->binary->code, sizeof(uint32_t));
+    return true;
 }
 
 /** Assembles a label or an instruction, and returns the last of its words. */
@@ -126,15 +176,15 @@ static const struct word *assemble_item(struct assembly *assembly, const struct 
         define_label(assembly, word);
         return word;
     }
-    const struct a64_mnemonic *mnemonic = a64_find(word->text);
-    if (mnemonic && !mnemonic->offset_bits) {
-        emit_instruction(assembly, word, mnemonic, NULL);
+    if (change_isa(assembly, word))
         return word;
-    }
     const char *operand = word->next ? word->next->text : "";
-    if (mnemonic)
+    struct mnemonic mnemonic = find_mnemonic(assembly, word->text);
+    if (mnemonic.a64 || mnemonic.aarch32) {
         emit_instruction(assembly, word, mnemonic, operand);
-    else if (word_is(word, "word"))
+        if (!mnemonic.takes_target)
+            return word;
+    } else if (word_is(word, "word"))
         emit(assembly, (uint32_t)case_number(text, word->line, operand));
     else if (word_is(word, "org"))
         move_to(assembly, word->line, case_number(text, word->line, operand));
@@ -223,6 +273,7 @@ static struct error *write_binary(const struct case_binary *binary, const char *
 {
     struct elf_contents contents = {
         .is_shared = binary->is_shared,
+        .is_aarch32 = binary->is_aarch32,
         .address = binary->is_shared ? SHARED_LINK_ADDRESS : binary->address - binary->slide,
         .code = binary->code.bytes.items,
         .code_size = binary->code.bytes.count,

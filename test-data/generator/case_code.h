@@ -6,6 +6,12 @@
 #include "test-data/generator/case_text.h"
 #include "test-data/generator/elf_writer.h"
 
+enum case_isa {
+    CASE_A64,
+    CASE_A32,
+    CASE_T32,
+};
+
 struct case_binary {
     const char *name;
     const char *path; // on the traced machine
@@ -15,6 +21,7 @@ struct case_binary {
     struct build_id build_id; // as recorded
     bool is_shared;
     bool is_kernel;
+    bool is_aarch32;
     bool is_missing; // from the symfs
     bool is_stale;   // the file in the symfs has another build ID
 
@@ -26,6 +33,7 @@ struct case_binary {
 struct case_label {
     const char *name;
     uint64_t address;
+    enum case_isa isa;
 };
 
 struct case_code {
@@ -53,3 +61,6 @@ uint64_t case_code_address(const struct case_code *code, unsigned line, const ch
 
 /** The closest label at or a little below @address, or NULL. */
 const struct case_label *case_code_label_near(const struct case_code *code, uint64_t address);
+
+/** The instruction set of the label near @address; A64 if there is none. */
+enum case_isa case_code_isa_at(const struct case_code *code, uint64_t address);

@@ -4,6 +4,7 @@
 #include "test-data/generator/framer.h"
 
 enum {
+    ASID_BITS = 8,
     CYCLE_THRESHOLD = 4,
     TRACE_ID_COUNT = 128,
 };
@@ -41,8 +42,8 @@ static uint64_t take_number(struct piece_encoding *piece)
 
 static struct encoder_address take_address(struct piece_encoding *piece)
 {
-    return (struct encoder_address){
-        .value = case_code_address(piece->code, piece->line, take_text(piece))};
+    uint64_t value = case_code_address(piece->code, piece->line, take_text(piece));
+    return (struct encoder_address){value, case_code_isa_at(piece->code, value) == CASE_T32};
 }
 
 static struct encoder_context take_context(struct piece_encoding *piece)
@@ -59,6 +60,9 @@ static struct encoder_context take_context(struct piece_encoding *piece)
         context.context_id = (uint32_t)words_number(piece->text, piece->arguments, "tid", 0);
         context.vmid = context.context_id;
     }
+    if (words_find(piece->arguments, "asid"))
+        context.context_id = context.context_id << ASID_BITS |
+                             (uint8_t)words_number(piece->text, piece->arguments, "asid", 0);
     return context;
 }
 
@@ -82,7 +86,9 @@ static void put_context(struct piece_encoding *piece)
 static void put_address_with_context(struct piece_encoding *piece)
 {
     struct encoder_address address = take_address(piece);
-    encoder_address_with_context(piece->encoder, address, take_context(piece));
+    struct encoder_context context = take_context(piece);
+    context.aarch32 = case_code_isa_at(piece->code, address.value) != CASE_A64;
+    encoder_address_with_context(piece->encoder, address, context);
 }
 
 static void put_address(struct piece_encoding *piece)
@@ -247,6 +253,9 @@ static const struct packet_kind {
     {"discard", .put_plain = encoder_discard},
     {"ignore", .put_plain = encoder_ignore},
     {"mispredict", .put_plain = encoder_mispredict},
+    {"tstart", .put_plain = encoder_transaction_start},
+    {"tcommit", .put_plain = encoder_transaction_commit},
+    {"tfail", .put_plain = encoder_transaction_fail},
     {"info", .put = put_info},
     {"sync", .put = put_sync},
     {"start", .put = put_start},

@@ -234,6 +234,8 @@ static void tell_aux(struct story *story)
 
 static void tell_round(struct story *story)
 {
+    if (words_flag(story->words, "twice"))
+        builder_save_rings(story->builder);
     builder_end_round(story->builder);
 }
 
@@ -285,6 +287,7 @@ static const struct statement_kind {
     {"capture", NULL},
     {"cpu", NULL},
     {"code", NULL},
+    {"engine", NULL},
     {"expect", NULL},
     {"facts", NULL},
     {"records", NULL},

@@ -9,6 +9,10 @@ enum {
     ETMV4_TRCIDR2 = 0x20001088,
     ETE_TRCIDR1 = 0x4100fff0,
     ETE_TRCDEVARCH = 0x47705a13,
+    ETMV3_ETMIDR = 0x410cf230, // version 3.3
+
+    TRCIDR0_HAS_Q = 3 << 15,
+    TRCCONFIGR_Q = 3 << 13,
 
     FIRST_TRACE_ID = 0x10,
     CLOCK_SHIFT = 10,
@@ -54,6 +58,13 @@ static struct trace_unit model_unit(struct case_text *text, struct word *words,
         settings.config |= TRCCONFIGR_CYCLE_COUNTS;
     if (words_flag(words, "broadcast"))
         settings.config |= TRCCONFIGR_BRANCH_BROADCAST;
+    if (words_flag(words, "q")) {
+        settings.idr0 |= TRCIDR0_HAS_Q;
+        settings.config |= TRCCONFIGR_Q;
+    }
+    if (words_flag(words, "etmv3"))
+        settings = (struct trace_settings){
+            .protocol = PROTOCOL_ETMV3, .config = ETMCR_CONTEXT_ID_SIZE, .idr1 = ETMV3_ETMIDR};
     return (struct trace_unit){
         .settings = settings, .has_trace_id = true, .virtual_counter = time == TIME_CHOICE_EXACT};
 }
@@ -143,6 +154,7 @@ void case_setup_read(struct case_setup *setup, struct case_text *text, struct wo
     setup->is_raw = words_flag(words, "raw");
     setup->options = (struct builder_options){
         .form = words_flag(words, "pipe") ? PERF_FORM_PIPE : PERF_FORM_FILE,
+        .arch = words_text(words, "arch", NULL),
         .info_version = (unsigned)words_number(text, words, "version", 1),
         .info_extra_words = (unsigned)words_number(text, words, "extra-words", 0),
         .untimed = time == TIME_CHOICE_NONE,

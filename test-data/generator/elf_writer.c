@@ -118,7 +118,7 @@ static void pack_file_header(struct packer *file, const struct elf_layout *layou
                                                 ELFCLASS64, ELFDATA2LSB, EV_CURRENT};
     pack_bytes(file, identity, sizeof(identity));
     pack_u16(file, layout->contents->is_shared ? ET_DYN : ET_EXEC);
-    pack_u16(file, EM_AARCH64);
+    pack_u16(file, layout->contents->is_aarch32 ? EM_ARM : EM_AARCH64);
     pack_u32(file, EV_CURRENT);
     pack_u64(file, layout->contents->address); // the entry point
     pack_u64(file, sizeof(Elf64_Ehdr));        // where the program headers are

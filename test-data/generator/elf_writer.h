@@ -17,6 +17,7 @@ struct elf_symbol {
 
 struct elf_contents {
     bool is_shared;   // a library or PIE
+    bool is_aarch32;  // marks the code as 32-bit; the file keeps its 64-bit layout
     uint64_t address; // at which the code is linked; a multiple of the page size
     const uint8_t *code;
     size_t code_size;

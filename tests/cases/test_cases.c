@@ -58,6 +58,19 @@ static size_t count_variants(const char *path)
     return count ? count : 1;
 }
 
+/** An `engine` statement names the only one that can decode the case. */
+static bool suits_engine(const char *path, enum engine_kind engine)
+{
+    struct case_text text = {0};
+    case_text_read(&text, path);
+    struct statement *only = NULL;
+    bool suits =
+        !case_next(&text, "engine", &only) ||
+        !words_flag(only->words, engine_name(engine == ENGINE_FAST ? ENGINE_OPENCSD : ENGINE_FAST));
+    case_text_free(&text);
+    return suits;
+}
+
 static void add_tests(case_test_list *tests, const char *path)
 {
     static const enum engine_kind engines[] = {ENGINE_FAST, ENGINE_OPENCSD};
@@ -66,6 +79,8 @@ static void add_tests(case_test_list *tests, const char *path)
     size_t variants = count_variants(path);
     for (size_t variant = 0; variant < variants; variant++) {
         for (size_t i = 0; i < ARRAY_SIZE(engines); i++) {
+            if (!suits_engine(path, engines[i]))
+                continue;
             struct case_test test = {.path = path, .variant = variant, .engine = engines[i]};
             test.name = format_text("%.*s/%zu/%s", name_length, file_name, variant,
                                     engine_name(test.engine));

@@ -34,6 +34,8 @@ static const struct option_spec export_specs[] = {
     {'o', "output", "FILE", "where to write; - is standard output",
      SETS(export_settings, output_path)},
     {0, "max-stack", "N", "the most frames of a stack to keep", CALLS(set_max_stack)},
+    {0, "binary", "NAME", "the binary to describe: a name, a file or a build-id",
+     SETS(export_settings, binary)},
 };
 
 struct error *export_write_file(const char *path, export_writer_fn *write, void *context)

@@ -8,6 +8,7 @@ struct export_settings {
     const struct export_format *format;
     const char *output_path;
     uint64_t max_stack; // 0: the format's default
+    const char *binary; // for binaries_choose(); NULL if it was not given
 };
 
 struct export_format {

@@ -152,7 +152,7 @@ static struct error *load_text(const struct source *source, byte_vec *text)
     uint16_t mark = text->count >= sizeof(mark) ? load_u16(text->items) : 0;
     if (mark == UTF16_BOM || mark == UTF16_SWAPPED_BOM)
         TRY(convert_utf16(source->name, text));
-    if (text->count && memchr(text->items, '\0', text->count))
+    if (text->items && memchr(text->items, '\0', text->count))
         return error_new(ERROR_FORMAT,
                          "%s holds NUL bytes, so it is no .ini file; save it as UTF-8",
                          source->name);
@@ -183,7 +183,7 @@ struct error *ini_file_read(struct ini_file *file, const struct source *source,
     TRY_ALLOC(file->name = arena_copy(storage, source->name, strlen(source->name)));
     byte_vec text = {0};
     struct error *error = load_text(source, &text);
-    if (!error)
+    if (!error && text.items)
         error = parse_text(file, (char *)text.items, storage);
     VEC_FREE(&text);
     return error;

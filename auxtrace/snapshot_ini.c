@@ -48,8 +48,7 @@ struct error *snapshot_reader_find(const struct snapshot_reader *reader,
 {
     static const char *const problems[] = {
         [PATH_MISSING] = "the snapshot's folder has no such file; copy the whole folder",
-        [PATH_OUTSIDE] = "the path leads outside the snapshot's folder, which is refused; put the "
-                         "file in the folder, and name it from there",
+        [PATH_OUTSIDE] = "the path leads outside the snapshot's folder; put the file inside it",
         [PATH_AMBIGUOUS] = "several files have this name in other letter cases; spell it exactly",
         [PATH_TOO_LONG] = "the path is too long; give the file a shorter one",
     };

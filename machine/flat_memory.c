@@ -129,7 +129,8 @@ static struct error *add_image(struct machine *machine, const char *path, const 
     if (!image->has_read_code) {
         struct dump_file file = {0};
         TRY(map_file(machine, path, &file));
-        bool is_elf = file.size >= SELFMAG && memcmp(file.bytes, ELFMAG, SELFMAG) == 0;
+        bool is_elf =
+            file.bytes && file.size >= SELFMAG && memcmp(file.bytes, ELFMAG, SELFMAG) == 0;
         TRY(is_elf ? read_elf(image) : read_raw(image, file));
     }
     if (!address && !image->code.finding.file)

@@ -10,6 +10,14 @@ target_compile_definitions(test_support PRIVATE
   ETMSCOPE_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" ETMSCOPE_PROGRAM="$<TARGET_FILE:etmscope>")
 
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+# These make their input with the library that they test, so they are left out with it.
+foreach(name decompressor tarball)
+  if(${PROJECT_SOURCE_DIR}/auxtrace/${name}.c IN_LIST left_out_sources)
+    message(STATUS "Skipped: the test auxtrace/${name}")
+    list(REMOVE_ITEM test_sources auxtrace/test_${name}.c)
+  endif()
+endforeach()
+
 foreach(source ${test_sources})
   string(REGEX REPLACE "^(.*)/test_(.*)\\.c$" "\\1/\\2" name ${source})
   string(REPLACE "/" "_" program test_${name})

@@ -26,7 +26,7 @@ static pid_t spawn(const char *const words[], int input, int output, int errors)
     return child;
 }
 
-static pid_t spawn_etmscope(const char *const arguments[], int input, FILE *output, FILE *errors)
+static pid_t spawn_etmscope(const char *const arguments[], int input, int output, int errors)
 {
     size_t count = 0;
     while (arguments[count])
@@ -36,7 +36,7 @@ static pid_t spawn_etmscope(const char *const arguments[], int input, FILE *outp
         fail_test("out of memory");
     words[0] = ETMSCOPE_PROGRAM;
     memcpy(words + 1, arguments, count * sizeof(*words));
-    pid_t child = spawn(words, input, fileno(output), fileno(errors));
+    pid_t child = spawn(words, input, output, errors);
     free(words);
     return child;
 }
@@ -59,7 +59,7 @@ struct program_result program_run(const char *const arguments[], const char *inp
 
     const char *const cat[] = {"cat", input, NULL};
     pid_t feeder = input ? spawn(cat, STDIN_FILENO, ends[1], STDERR_FILENO) : 0;
-    pid_t program = spawn_etmscope(arguments, ends[0], output, errors);
+    pid_t program = spawn_etmscope(arguments, ends[0], fileno(output), fileno(errors));
     close(ends[0]);
     close(ends[1]);
     int status = wait_for(program);
@@ -82,4 +82,9 @@ void program_result_free(struct program_result *result)
 {
     free(result->output);
     free(result->errors);
+}
+
+pid_t program_start(const char *const arguments[], int input, int output)
+{
+    return spawn_etmscope(arguments, input, output, STDERR_FILENO);
 }

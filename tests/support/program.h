@@ -1,6 +1,8 @@
 // Runs the etmscope program of this build, and gathers what it prints.
 #pragma once
 
+#include <sys/types.h>
+
 struct program_result {
     int status;   // the exit status
     char *output; // standard output
@@ -17,3 +19,6 @@ struct program_result program_run(const char *const arguments[], const char *inp
 #define RUN_ETMSCOPE(...) program_run((const char *const[]){__VA_ARGS__, NULL}, NULL)
 
 void program_result_free(struct program_result *result);
+
+/** Starts the program on these descriptors, for the caller to wait for. */
+pid_t program_start(const char *const arguments[], int input, int output);

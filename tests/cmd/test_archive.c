@@ -1,0 +1,221 @@
+// `etmscope archive`, and giving what it wrote to -i.
+#include "auxtrace/tarball.h"
+#include "tests/support/files.h"
+#include "tests/support/story.h"
+#include "tests/support/testing.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+/** Each test runs in a scratch folder. */
+static int setup(void **state)
+{
+    return scratch_setup(state) || chdir(*state);
+}
+
+static int teardown(void **state)
+{
+    return chdir("/") || scratch_teardown(state);
+}
+
+/** Also checks that a build without libarchive says so. */
+static void need_libarchive(void)
+{
+    struct tarball *tarball = NULL;
+    struct error *error = tarball_create(-1, "probe", &tarball);
+    tarball_free(tarball);
+    if (error) {
+        assert_error(error, ERROR_UNSUPPORTED, "without libarchive");
+        print_message("skipped, because this build has no libarchive\n");
+        skip();
+    }
+}
+
+static void assert_done(struct program_result result, const char *message)
+{
+    assert_contains(result.errors, message);
+    assert_int_equal(result.status, 0);
+    program_result_free(&result);
+}
+
+static void remove_originals(void)
+{
+    scratch_remove(format_text("symfs"));
+    scratch_remove(format_text("perf.data"));
+}
+
+static void an_archive_needs_no_other_option(void **state)
+{
+    need_libarchive();
+    static const char *const names[] = {"run", "run.tar", "run.tgz", "run.tar.bz2", "run.tar.xz"};
+    trace_case_free(story_build(*state, STORY_FILE));
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+        assert_done(RUN_ETMSCOPE("archive", "--symfs", "symfs", "-o", names[i]), "and 1 binary");
+    remove_originals();
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+        story_assert_told(RUN_ETMSCOPE(STORY_SCRIPT, "-i", names[i]), NULL);
+
+    assert_done(RUN_ETMSCOPE("archive", "-i", "run", "-o", "again"), "perf.data and 1 binary");
+    story_assert_told(RUN_ETMSCOPE(STORY_SCRIPT, "-i", "again", "--buildid-dir", "."), NULL);
+}
+
+static void a_pipe_with_no_build_ids_is_archived(void **state)
+{
+    need_libarchive();
+    trace_case_free(story_build(*state, STORY_PIPE));
+    assert_done(program_run((const char *const[]){"archive", "-i", "-", "--symfs", "symfs", "-o",
+                                                  "run", NULL},
+                            "perf.data"),
+                "standard input and 1 binary");
+    remove_originals();
+    story_assert_told(RUN_ETMSCOPE(STORY_SCRIPT, "-i", "run"), NULL);
+    story_assert_told(RUN_ETMSCOPE(STORY_SCRIPT, "-i", "run", "--symfs", "."), NULL);
+    story_assert_told(RUN_ETMSCOPE(STORY_SCRIPT, "-i", "run", "--buildid-dir", "."), NULL);
+}
+
+static void a_directory_is_archived_with_all_its_files(void **state)
+{
+    need_libarchive();
+    trace_case_free(story_build(*state, STORY_FILE));
+    assert_false(rename("perf.data", "data") || mkdir("perf.data", 0700) ||
+                 rename("data", "perf.data/data") || mkdir("perf.data/kcore_dir", 0700));
+    write_whole_file("perf.data/data.0", "cut", 3);
+    static const char modules[] = "its_module 4096 0 - Live 0xffff800001000000\n";
+    write_whole_file("perf.data/kcore_dir/modules", modules, strlen(modules));
+    assert_done(RUN_ETMSCOPE("archive", "--symfs", "symfs", "-o", "run.tar"), "and 1 binary");
+    remove_originals();
+    story_assert_told(RUN_ETMSCOPE(STORY_SCRIPT, "-i", "run.tar"), "data.0 is cut off");
+    size_t size;
+    char *tar = read_whole_file("run.tar", &size);
+    assert_non_null(memmem(tar, size, modules, strlen(modules)));
+    free(tar);
+}
+
+static void the_kernel_is_archived(void **state)
+{
+    need_libarchive();
+    static const char text[] = "capture kernel\n"
+                               "capture kernel pipe\n"
+                               "code vmlinux at 0xffff80000aa10000 kernel slide=0x2a00000\n"
+                               "     schedule: nop; cbz schedule\n"
+                               "thread tid=7 comm=kworker\n"
+                               "piece start(schedule, el1, tid=7) atom(N)\n";
+    for (size_t variant = 0; variant < 2; variant++) {
+        AUTO(trace_case_free) struct trace_case *built = story_build_other(*state, text, variant);
+        assert_done(RUN_ETMSCOPE("archive", "-k", built->vmlinux_path, "-o", "run"), "1 binary");
+        remove_originals();
+        struct program_result result =
+            RUN_ETMSCOPE("script", "--itrace=i2i", "-F", "ip,sym", "-i", "run");
+        assert_contains(result.output, "ffff80000aa10004 schedule\n");
+        program_result_free(&result);
+    }
+}
+
+static void only_missing_files_that_ran_are_named(void **state)
+{
+    need_libarchive();
+    trace_case_free(story_build_other(*state,
+                                      "code app at 0x1000 main: blr\n"
+                                      "code old.so at 0x70000 shared stale used: ret\n"
+                                      "code idle.so at 0x80000 shared missing unused: ret\n"
+                                      "thread tid=7 maps=app,old.so,idle.so\n"
+                                      "piece start(main, tid=7) atom(E) addr(used) atom(E)\n",
+                                      0));
+    struct program_result result = RUN_ETMSCOPE("archive", "--symfs", "symfs", "-o", "run");
+    assert_contains(result.errors, "lacks a file that ran: /old.so");
+    assert_null(strstr(result.errors, "idle.so"));
+    assert_done(result, "and 1 binary");
+}
+
+static void a_failure_leaves_the_old_file(void **state)
+{
+    need_libarchive();
+    write_whole_file("run", "old", 3);
+    write_whole_file("perf.data", "not a capture", 13);
+    assert_refused(RUN_ETMSCOPE("archive", "-o", "run"), "not a perf.data file");
+    char *kept = read_whole_file("run", NULL);
+    assert_string_equal(kept, "old");
+    free(kept);
+    assert_refused(RUN_ETMSCOPE("archive"), "needs -o");
+    assert_refused(RUN_ETMSCOPE("archive", "-o", "./perf.data"), "is the capture itself");
+    assert_refused(RUN_ETMSCOPE("archive", "-o", *state), "is a folder");
+}
+
+static void a_later_format_is_refused_by_its_version(void **state)
+{
+    need_libarchive();
+    trace_case_free(story_build(*state, STORY_FILE));
+    assert_done(RUN_ETMSCOPE("archive", "--symfs", "symfs", "-o", "run.tar"), "wrote run.tar");
+    size_t size;
+    char *tar = read_whole_file("run.tar", &size);
+    static const char key[] = "\"version\": ";
+    char *version = memmem(tar, size, key, strlen(key));
+    if (!version)
+        fail_test("the manifest has no version");
+    version[strlen(key)] = '9';
+    write_whole_file("run.tar", tar, size);
+    assert_refused(RUN_ETMSCOPE("report", "-i", "run.tar"), "format version 9");
+    version[strlen(key)] = '?';
+    write_whole_file("run.tar", tar, size);
+    assert_refused(RUN_ETMSCOPE("report", "-i", "run.tar"), "manifest is missing or damaged");
+    free(tar);
+}
+
+static void an_archive_of_version_1_still_opens(void **state)
+{
+    (void)state;
+    need_libarchive();
+    static const char *const names[] = {"test-data/archives/version-1.tar.zst",
+                                        "test-data/archives/version-1-pipe.tar.zst"};
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+        char *path = source_path(names[i]);
+        struct program_result result =
+            RUN_ETMSCOPE("script", "--itrace=i1i", "-F", "ip,sym", "-i", path);
+        assert_string_equal(result.output, "             1000 main\n"
+                                           "            70000 helper\n"
+                                           " ffff800008010000 vector\n");
+        assert_string_equal(result.errors, "");
+        program_result_free(&result);
+        free(path);
+    }
+}
+
+static void simulated_captures_give_the_same_report(void **state)
+{
+    (void)state;
+    need_libarchive();
+    char *folder = shared_path_or_skip("captures/simulated");
+    char *symfs = format_text("%s/symfs", folder);
+    static const char *const names[] = {"dynamic", "kernel", "pipe"};
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+        char *path = format_text("%s/%s.data", folder, names[i]);
+        assert_done(RUN_ETMSCOPE("archive", "-i", path, "--symfs", symfs, "-o", "run"), "wrote");
+        struct program_result before = RUN_ETMSCOPE("report", "-i", path, "--symfs", symfs);
+        struct program_result after = RUN_ETMSCOPE("report", "-i", "run");
+        assert_int_equal(before.status, 0);
+        assert_string_equal(after.output, before.output);
+        program_result_free(&before);
+        program_result_free(&after);
+        free(path);
+    }
+    free(symfs);
+    free(folder);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(an_archive_needs_no_other_option),
+        TEST(a_pipe_with_no_build_ids_is_archived),
+        TEST(a_directory_is_archived_with_all_its_files),
+        TEST(the_kernel_is_archived),
+        TEST(only_missing_files_that_ran_are_named),
+        TEST(a_failure_leaves_the_old_file),
+        TEST(a_later_format_is_refused_by_its_version),
+        TEST(an_archive_of_version_1_still_opens),
+        TEST(simulated_captures_give_the_same_report),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

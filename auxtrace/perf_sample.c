@@ -2,7 +2,6 @@
 
 enum {
     WORD = sizeof(uint64_t),
-    REGS_ABI_HAS_SIMD = 4,
 };
 
 static uint64_t word_if(struct cursor *body, uint64_t is_present)

@@ -4,13 +4,15 @@
 #include "auxtrace/perf_attr.h"
 
 enum {
-    BRANCH_ENTRY_BYTES = 24
-}; // from, to, flags
+    BRANCH_ENTRY_BYTES = 24, // from, to, flags
+    REGS_ABI_HAS_SIMD = 4,
+};
 
 /** Call chain entries from here up are no addresses: they say whose addresses follow. */
 #define CALLCHAIN_FIRST_MARKER ((uint64_t)-4095)
 #define CALLCHAIN_KERNEL ((uint64_t)-128)
 #define CALLCHAIN_USER ((uint64_t)-512)
+#define CALLCHAIN_USER_DEFERRED ((uint64_t)-640) // a cookie follows, and no more
 
 /** Fields that are absent are 0, or -1 for IDs. The cursors borrow the record's bytes. */
 struct perf_sample {

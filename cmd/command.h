@@ -24,4 +24,5 @@ extern const struct command script_command;
 extern const struct command info_command;
 extern const struct command export_command;
 extern const struct command dump_command;
+extern const struct command inject_command;
 extern const struct command archive_command;

@@ -3,6 +3,7 @@
 #include "export/packet_text.h"
 #include "export/range_text.h"
 #include "export/record_text.h"
+#include "timeline/snapshot_capture.h"
 
 #include <unistd.h>
 
@@ -26,9 +27,18 @@ static struct error *dump_records(struct session *session)
     const struct options *options = &session->options;
     if (!filter_is_empty(&options->filter) || options->time_ranges)
         return error_new(ERROR_USAGE, "dump --records lists every record, and takes no filter");
+    TRY(session_unpack(session));
+    const struct capture_options *input = &options->capture;
+    if (snapshot_capture_is_wanted(input))
+        return error_new(
+            ERROR_USAGE,
+            "%s is a snapshot or a bare buffer, which has no records; try --packets or --ranges",
+            input->name ? input->name : input->path);
+
     note_list notes = {0};
     struct perf_file *file = NULL;
-    struct error *error = perf_file_open(options->capture.path, getenv("TMPDIR"), &notes, &file);
+    struct error *error =
+        perf_file_open_as(input->path, input->name, input->temp_dir, &notes, &file);
     if (!error)
         error = record_text_write(session->output, file);
     if (!error)

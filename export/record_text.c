@@ -69,8 +69,7 @@ static void write_heading(const struct record_printer *printer, const struct per
 {
     struct output *output = printer->output;
     const char *name = record_type_name(record->type);
-    // The offset of a record that was compressed, or is in another file of a directory, is none in
-    // the main file.
+    // A + marks an offset in decompressed bytes, or in another file of a directory.
     const char *mark = record->place.source == printer->file->source ? "" : "+";
     output_printf(output, "%s0x%" PRIx64 " ", mark, record->place.offset);
     if (name)

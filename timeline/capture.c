@@ -55,7 +55,7 @@ static struct error *capture_read(struct capture *capture, const struct capture_
     if (!search.kcore_dir)
         search.kcore_dir = capture->file->folder.kcore_dir;
     TRY(machine_new(&search, &capture->machine));
-    TRY(first_pass_run(capture, history));
+    TRY(first_pass_run(capture, options, history));
     TRY(machine_freeze(capture->machine));
     TRY(index_trace(capture, options));
     return places_find(capture, history);

@@ -12,6 +12,10 @@
 #include "machine/machine.h"
 #include "tracepoint/formats.h"
 
+/** Sees each record in the first pass. The origin's time is the one that the capture goes by. */
+typedef struct error *record_observer_fn(void *context, const struct perf_record *record,
+                                         const struct record_origin *origin);
+
 /** Zero means the default. The strings must outlive the capture. */
 struct capture_options {
     const char *path; // "-" is standard input
@@ -21,6 +25,8 @@ struct capture_options {
     struct bare_options bare;
     VEC(const char *) images; // FILE[@ADDRESS], for a snapshot or a bare buffer
     size_t slice_bytes;       // of trace for each job; 1 cuts at every sync point
+    record_observer_fn *on_record;
+    void *record_context;
 };
 
 /** When and where a stream ran. */

@@ -36,6 +36,7 @@ struct task {
 struct recorded_sample {
     const struct perf_attr *attr;
     struct perf_sample fields;
+    uint16_t misc; // of its record
 };
 
 struct recorded_switch {

@@ -10,6 +10,7 @@ struct hw_id {
 
 struct first_pass {
     struct capture *capture;
+    const struct capture_options *options;
     struct history *history;
     uint64_t record_number;
     size_t attrs_checked; // for `is_timed`
@@ -171,6 +172,8 @@ static struct error *visit_record(void *context, const struct perf_record *recor
     bool is_malformed = false;
     TRY(take_record(pass, record, &origin, &is_malformed));
     capture->malformed_records += is_malformed;
+    if (pass->options->on_record && !is_malformed)
+        TRY(pass->options->on_record(pass->options->record_context, record, &origin));
     return NULL;
 }
 
@@ -288,9 +291,10 @@ static struct error *run(struct first_pass *pass)
     return NULL;
 }
 
-struct error *first_pass_run(struct capture *capture, struct history *history)
+struct error *first_pass_run(struct capture *capture, const struct capture_options *options,
+                             struct history *history)
 {
-    struct first_pass pass = {.capture = capture, .history = history};
+    struct first_pass pass = {.capture = capture, .options = options, .history = history};
     struct error *error = run(&pass);
     VEC_FREE(&pass.hw_ids);
     VEC_FREE(&pass.sampled_tasks);

@@ -5,4 +5,6 @@
 #include "timeline/history.h"
 
 /** Fills in @capture, whose file is open, up to its rings; and @history. */
-MUST_CHECK struct error *first_pass_run(struct capture *capture, struct history *history);
+MUST_CHECK struct error *first_pass_run(struct capture *capture,
+                                        const struct capture_options *options,
+                                        struct history *history);

@@ -52,7 +52,7 @@ static bool read_record(struct recorded_reader *reader, struct run_reader *run,
                          : reader->wants_samples && record->type == RECORD_SAMPLE))
         return false;
     run->origin = perf_record_origin(record, &reader->capture->file->attrs);
-    run->misc = record->misc;
+    run->sample.misc = record->misc;
     if (run->is_switch) {
         run->switched = read_switch(record);
         return true;
@@ -116,7 +116,7 @@ struct event *recorded_reader_pop(struct recorded_reader *reader)
     struct event *event = &reader->event;
     *event = (struct event){
         .kind = run->is_switch ? EVENT_SWITCH : EVENT_RECORDED,
-        .privilege = (uint8_t)privilege_of(run->misc),
+        .privilege = (uint8_t)privilege_of(run->sample.misc),
         .cpu = origin->cpu,
         .task = {origin->pid, origin->tid, thread_comm_at(thread, top->time)},
         .time = top->time,

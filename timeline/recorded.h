@@ -11,7 +11,6 @@ struct run_reader {
     struct record_reader reader;
     bool is_open;
     uint64_t record_number;
-    uint16_t misc;
     bool is_switch;
     struct record_origin origin;
     struct recorded_sample sample;

@@ -99,3 +99,9 @@ bool function_is_part_of(const struct function *part, const struct function *who
     return strncmp(suffix, ".cold", strlen(".cold")) == 0 ||
            strncmp(suffix, " [clone .cold", strlen(" [clone .cold")) == 0; // once demangled
 }
+
+bool function_is_called(const struct function *function, const char *name)
+{
+    return strcmp(function->name, name) == 0 ||
+           (function->symbol && strcmp(function->symbol->linkage_name, name) == 0);
+}

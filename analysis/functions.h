@@ -35,3 +35,6 @@ void function_set_free(struct function_set *set);
 
 /** Whether @part is code of @whole that the compiler moved away, as in "parse.cold". */
 bool function_is_part_of(const struct function *part, const struct function *whole);
+
+/** By its name, mangled or not. */
+bool function_is_called(const struct function *function, const char *name);

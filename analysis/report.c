@@ -202,6 +202,13 @@ struct error *report_build(struct report *report, const struct counts *counts,
     return error;
 }
 
+void report_limit(struct report *report, double percent)
+{
+    while (report->rows.count && percent_of(VEC_LAST(&report->rows)->totals.instructions,
+                                            report->totals.instructions) < percent)
+        report->rows.count--;
+}
+
 void report_free(struct report *report)
 {
     VEC_FREE(&report->rows);

@@ -55,4 +55,7 @@ struct counts_options report_needs(const struct sort_order *order, const struct 
 MUST_CHECK struct error *report_build(struct report *report, const struct counts *counts,
                                       const struct sort_order *order, const struct filter *filter);
 
+/** Drops the rows with less than @percent of the instructions. The totals stay. */
+void report_limit(struct report *report, double percent);
+
 void report_free(struct report *report);

@@ -51,6 +51,7 @@ static struct error *begin_event(struct stacks *stacks, struct thread_stack *sta
     stack->ranges_done = 0;
     stack->instructions_before_event = stack->instructions;
     stack->cpu = event->cpu;
+    stack->is_paused = false;
     pass_time(stack, event->time);
     stack->task = event->task;
     if (event->kind == EVENT_GAP)
@@ -93,8 +94,10 @@ static struct error *depart(struct stacks *stacks, struct thread_stack *stack, s
     stack->departure = how;
     if (how.is_exception)
         stack->activity = ACTIVITY_KERNEL;
-    else if (event->sequel == SEQUEL_PAUSE && event->privilege == PRIVILEGE_KERNEL &&
-             how.exit == EXIT_PLAIN)
+    stack->is_paused = event->sequel != SEQUEL_FLOW;
+    stack->activity_off_trace = stack->activity;
+    if (!how.is_exception && event->sequel == SEQUEL_PAUSE &&
+        event->privilege == PRIVILEGE_KERNEL && how.exit == EXIT_PLAIN)
         stack->activity = ACTIVITY_SWITCHED_OUT; // the kernel has written another thread's ID
     if (event->sequel != SEQUEL_FLOW || stack->frames.count == 0)
         return NULL;
@@ -150,10 +153,10 @@ struct error *stacks_take_part(struct stacks *stacks, const struct event *event,
 static void take_switch(struct stacks *stacks, const struct event *event)
 {
     struct thread_stack *stack = stacks_find(stacks, event);
-    if (!stack || stack->activity == ACTIVITY_USER || stack->event)
+    if (!stack || !stack->is_paused)
         return; // the trace itself says better where it is
     pass_time(stack, event->time);
-    stack->activity = event->switched->is_out ? ACTIVITY_SWITCHED_OUT : ACTIVITY_KERNEL;
+    stack->activity = event->switched->is_out ? ACTIVITY_SWITCHED_OUT : stack->activity_off_trace;
 }
 
 struct error *stacks_take(struct stacks *stacks, const struct event *event)
@@ -169,6 +172,22 @@ struct error *stacks_take(struct stacks *stacks, const struct event *event)
                    (struct departure){.is_exception = true, .after = event->address}));
     stack->event = NULL;
     return NULL;
+}
+
+struct error *stacks_take_sample(struct stacks *stacks, const struct sample *sample,
+                                 bool passes_branch, struct thread_stack **stack)
+{
+    const struct event *event = sample->event;
+    *stack = NULL;
+    if (event_is_from_record(event))
+        return stacks_take(stacks, event);
+    if (sample->kind == SAMPLE_OF_EVENT_END) {
+        TRY(stacks_take(stacks, event));
+        return stack_for(stacks, event, stack);
+    }
+    bool is_passed =
+        passes_branch && sample->kind == SAMPLE_OF_BRANCH && !(sample->flags & BRANCH_TRACE_BEGIN);
+    return stacks_take_part(stacks, event, sample->range_index + is_passed, stack);
 }
 
 struct error *stacks_finish(struct stacks *stacks)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "analysis/functions.h"
+#include "timeline/sample.h"
 #include "timeline/timeline.h"
 
 /** Why a frame begins or ends. */
@@ -59,6 +60,8 @@ struct thread_stack {
     void *mark;                       // the listener's own
 
     enum activity activity;
+    enum activity activity_off_trace; // what it does when it is on a CPU, but not traced
+    bool is_paused;
     struct departure departure;
     const struct event *event; // that it is in the middle of
     uint32_t ranges_done;
@@ -97,6 +100,13 @@ MUST_CHECK struct error *stacks_take(struct stacks *stacks, const struct event *
  */
 MUST_CHECK struct error *stacks_take_part(struct stacks *stacks, const struct event *event,
                                           uint32_t ranges, struct thread_stack **stack);
+
+/**
+ * Takes each sample of a sampler that gives the ends of events, in place of the events themselves.
+ * The stack is then the sample's; with @passes_branch, that after its branch. NULL for a record.
+ */
+MUST_CHECK struct error *stacks_take_sample(struct stacks *stacks, const struct sample *sample,
+                                            bool passes_branch, struct thread_stack **stack);
 
 /** The stack of the thread of @event, or NULL if it has not run. */
 struct thread_stack *stacks_find(const struct stacks *stacks, const struct event *event);

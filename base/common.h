@@ -56,6 +56,11 @@ static inline uint64_t add_saturating(uint64_t a, uint64_t b)
     return b > UINT64_MAX - a ? UINT64_MAX : a + b;
 }
 
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+    return whole ? 100.0 * (double)part / (double)whole : 0.0;
+}
+
 /** For qsort comparators. */
 static inline int compare_u64(uint64_t a, uint64_t b)
 {

@@ -5,6 +5,7 @@
 
 #include <getopt.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 enum {
@@ -177,4 +178,13 @@ struct error *option_number(const char *option, const char *value, uint64_t leas
         return NULL;
     return error_new(ERROR_USAGE, "%s: '%s' is no number from %" PRIu64 " to %" PRIu64, option,
                      value, least, most);
+}
+
+struct error *option_percent(const char *option, const char *value, double *percent)
+{
+    char *end;
+    *percent = strtod(value, &end);
+    if (end == value || !isfinite(*percent) || *percent < 0 || (*end && strcmp(end, "%") != 0))
+        return error_new(ERROR_USAGE, "%s: '%s' is no percentage, such as 2.5", option, value);
+    return NULL;
 }

@@ -57,6 +57,9 @@ struct error *option_ignore(void *target, const char *value);
 MUST_CHECK struct error *option_choose(const char *option, const char *value,
                                        const char *const *names, unsigned *index);
 
+/** A number that is not negative, with or without a per cent sign. */
+MUST_CHECK struct error *option_percent(const char *option, const char *value, double *percent);
+
 /** A whole number from @least to @most. */
 MUST_CHECK struct error *option_number(const char *option, const char *value, uint64_t least,
                                        uint64_t most, uint64_t *number);

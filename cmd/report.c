@@ -1,17 +1,7 @@
-#include "cmd/command.h"
+#include "cmd/report.h"
+
 #include "export/overview.h"
 #include "export/report_table.h"
-
-enum report_format {
-    REPORT_TEXT,
-    REPORT_CSV,
-    REPORT_JSON
-};
-
-struct report_settings {
-    struct sort_order order; // empty for the overview
-    enum report_format format;
-};
 
 static struct error *set_sort(void *target, const char *value)
 {
@@ -26,9 +16,29 @@ static struct error *set_format(void *target, const char *value)
     return option_choose("--format", value, names, &((struct report_settings *)target)->format);
 }
 
+static struct error *set_percent_limit(void *target, const char *value)
+{
+    return option_percent("--percent-limit", value,
+                          &((struct report_settings *)target)->least_percent);
+}
+
+static struct error *unset_children(void *target, const char *value)
+{
+    (void)value;
+    ((struct report_settings *)target)->wants_children = false;
+    return NULL;
+}
+
 static const struct option_spec report_specs[] = {
     {'s', "sort", "KEYS", "group by comm, pid, tid, cpu, dso, sym", CALLS(set_sort)},
     {0, "format", "NAME", "text (default), csv or json", CALLS(set_format)},
+    {0, "children", NULL, "inclusive counts, with callers and callees",
+     SETS(report_settings, wants_children)},
+    {0, "no-children", NULL, "each function's own counts (the default)", CALLS(unset_children)},
+    {0, "calls", "SYMBOL", "what each call of a function cost, and the slowest",
+     SETS(report_settings, called_function)},
+    {0, "percent-limit", "PERCENT", "leave out rows with a smaller share",
+     CALLS(set_percent_limit)},
     {0, "stdio", NULL, "accepted, as perf has it, and ignored", CALLS(option_ignore)},
 };
 
@@ -44,7 +54,8 @@ static struct error *write_report(struct session *session, const struct report_s
     else if (report->totals.instructions && settings->order.count)
         report_write_text(report, &session->style, session->output);
     else if (report->totals.instructions)
-        return overview_write(&(struct overview){session->capture, counts, &options->filter, tally},
+        return overview_write(&(struct overview){session->capture, counts, &options->filter, tally,
+                                                 settings->least_percent},
                               &session->style, session->output);
     return NULL;
 }
@@ -59,6 +70,7 @@ static struct error *make_report(struct session *session, const struct report_se
     struct counts_options needs = report_needs(order, &options->filter);
     TRY(counts_gather(counts, session->timeline, &needs));
     TRY(report_build(report, counts, order, &options->filter));
+    report_limit(report, settings->least_percent);
     progress_bar_erase(&session->progress);
     TRY(write_report(session, settings, counts, report));
     if (report->totals.instructions == 0)
@@ -66,10 +78,20 @@ static struct error *make_report(struct session *session, const struct report_se
     return session_close(session, report->totals.instructions > 0);
 }
 
-static struct error *run_report(struct session *session, void *settings)
+static struct error *run_report(struct session *session, void *opaque_settings)
 {
+    const struct report_settings *settings = opaque_settings;
+    if (settings->called_function && (settings->wants_children || settings->order.count))
+        return error_new(
+            ERROR_USAGE,
+            "--calls is a report of its own, and goes with neither --children nor --sort");
     TRY(session_open_capture(session));
     session_warn_of_capture(session);
+    if (settings->called_function)
+        return report_calls(session, settings);
+    if (settings->wants_children)
+        return report_children(session, settings);
+
     TRY(session_open_timeline(
         session, (struct timeline_options){.skips_recorded = true, .is_unordered = true}));
     struct counts counts = {0};
@@ -89,6 +111,8 @@ const struct command report_command = {
         "matter here, since nothing is sampled.\n",
     .examples = "  etmscope report -i perf.data --symfs rootfs\n"
                 "  etmscope report --sort tid,sym --comms worker\n"
+                "  etmscope report --children --percent-limit 1\n"
+                "  etmscope report --calls handle_request\n"
                 "  etmscope report --sort pid,dso --format json\n",
     .shared_groups = OPTIONS_COMMON | OPTIONS_FILTERS,
     .own_options = OPTION_GROUP("Options", report_specs),

@@ -1,14 +1,10 @@
-#include "cmd/command.h"
-#include "export/sample_text.h"
-#include "timeline/sampler.h"
+#include "cmd/script.h"
 
-#include <unistd.h>
+#include "cmd/lists.h"
 
-struct script_settings {
-    struct field_choice fields;
-    bool has_fields;
-    bool shows_nanoseconds;
-    bool skips_trace;
+enum {
+    MOST_FRAMES = 1 << 20,
+    MOST_LAST_BRANCHES = 1 << 20
 };
 
 static struct error *set_fields(void *target, const char *value)
@@ -20,54 +16,78 @@ static struct error *set_fields(void *target, const char *value)
     return field_choice_parse(&settings->fields, value);
 }
 
+static struct error *add_graph_functions(void *target, const char *value)
+{
+    return parse_name_list("--graph-function", value,
+                           &((struct script_settings *)target)->graph_functions);
+}
+
+static struct error *set_max_stack(void *target, const char *value)
+{
+    return option_number("--max-stack", value, 1, MOST_FRAMES,
+                         &((struct script_settings *)target)->max_stack);
+}
+
+static struct error *set_last(void *target, const char *value)
+{
+    return option_number("--last", value, 1, MOST_LAST_BRANCHES,
+                         &((struct script_settings *)target)->last_count);
+}
+
 static const struct option_spec script_specs[] = {
     {'F', "fields", "LIST", "fields to print; +FIELD adds one, -FIELD removes one",
      CALLS(set_fields)},
     {0, "ns", NULL, "print times to the nanosecond", SETS(script_settings, shows_nanoseconds)},
     {0, "no-itrace", NULL, "print recorded samples only", SETS(script_settings, skips_trace)},
+    {0, "reltime", NULL, "times count from the first line", SETS(script_settings, is_relative)},
+    {0, "deltatime", NULL, "times count from the line before", SETS(script_settings, is_delta)},
+    {0, "show-switch-events", NULL, "print the switch records too",
+     SETS(script_settings, shows_switches)},
+    {0, "call-trace", NULL, "print calls, indented by depth", SETS(script_settings, wants_calls)},
+    {0, "call-ret-trace", NULL, "print calls and returns", SETS(script_settings, wants_returns)},
+    {0, "graph-function", "LIST", "in a call trace, only what runs under these",
+     CALLS(add_graph_functions)},
+    {0, "max-stack", "N", "the most frames of a stack or call trace to print",
+     CALLS(set_max_stack)},
+    {0, "last", "N", "only each thread's last N branches, and its final stack", CALLS(set_last)},
+    {0, "per-cpu", NULL, "with --last: each CPU's", SETS(script_settings, is_per_cpu)},
 };
 
-static struct error *print_samples(struct session *session, const struct script_settings *settings,
-                                   struct sampler *sampler, bool *has_printed)
+static struct error *check_settings(const struct script_settings *settings,
+                                    const struct itrace *itrace)
 {
-    const struct options *options = &session->options;
-    struct sample_printer printer = {
-        .capture = session->capture,
-        .output = session->output,
-        .fields = settings->has_fields ? settings->fields : field_choice_default(),
-        .shows_nanoseconds = settings->shows_nanoseconds,
-        .trace_has_time = timeline_clock(session->timeline)->kind != TIME_NONE,
-    };
-    sample_printer_init(&printer, &options->itrace);
-    bool is_filtered = !filter_is_empty(&options->filter);
-    while (!session->output->failure) {
-        const struct sample *sample;
-        TRY(sampler_next(sampler, &sample));
-        if (!sample)
-            break;
-        if (is_filtered && !filter_passes_sample(&options->filter, sample))
-            continue;
-        sample_printer_write(&printer, sample);
-        *has_printed = true;
-    }
+    bool is_call_trace = settings->wants_calls || settings->wants_returns;
+    struct field_set fields = settings->fields.by_type[EVENT_TYPE_HARDWARE];
+    if (settings->is_relative && settings->is_delta)
+        return error_new(ERROR_USAGE, "--reltime and --deltatime do not go together");
+    if (settings->graph_functions.count && !is_call_trace)
+        return error_new(ERROR_USAGE, "--graph-function needs --call-trace or --call-ret-trace");
+    if (settings->is_per_cpu && !settings->last_count)
+        return error_new(ERROR_USAGE, "--per-cpu needs --last N");
+    if (settings->last_count && (is_call_trace || settings->has_fields || settings->skips_trace ||
+                                 itrace->wants_instructions))
+        return error_new(ERROR_USAGE, "--last prints branches in a form of its own, and goes with "
+                                      "no other choice of samples or fields");
+    if ((field_set_has(fields, FIELD_BRSTACK) || field_set_has(fields, FIELD_BRSTACKSYM)) &&
+        itrace->wants_instructions && !itrace->history_size)
+        return error_new(ERROR_USAGE,
+                         "-F brstack needs branch history: add l to --itrace, as in i1000il");
     return NULL;
 }
 
 static struct error *run_script(struct session *session, void *opaque_settings)
 {
     const struct script_settings *settings = opaque_settings;
+    TRY(check_settings(settings, &session->options.itrace));
     TRY(session_open_capture(session));
     session_warn_of_capture(session);
-    // On a terminal the lines themselves show progress, and a bar would get in among them.
-    session->progress.is_enabled &= !isatty(STDOUT_FILENO);
-    TRY(session_open_timeline(session,
-                              (struct timeline_options){.skips_trace = settings->skips_trace}));
+    return settings->last_count ? script_print_endings(session, settings)
+                                : script_print_samples(session, settings);
+}
 
-    AUTO(sampler_free) struct sampler *sampler = NULL;
-    TRY(sampler_new(session->timeline, &session->options.itrace, &sampler));
-    bool has_printed = false;
-    TRY(print_samples(session, settings, sampler, &has_printed));
-    return session_close(session, has_printed);
+static void free_settings(void *settings)
+{
+    name_list_free(&((struct script_settings *)settings)->graph_functions);
 }
 
 static void write_more_help(struct output *output)
@@ -79,6 +99,7 @@ static void write_more_help(struct output *output)
         "  i<N>i       every Nth instruction of each CPU\n"
         "  i<N>us      an instruction every N us (or ns, ms, or t for ticks); needs exact time\n"
         "  l[N]        the last N branches (64) with each instruction sample\n"
+        "  g[N]        the call stack (16 frames) with each sample\n"
         "  e           gaps\n"
         "  T, Z        take timestamps as perf's clock; ignore timestamps\n"
         "\nFields, which come in this order:\n");
@@ -94,10 +115,13 @@ const struct command script_command = {
         "from the trace, with the recorded samples between them at their own time.\n",
     .examples = "  etmscope script -i perf.data -F +flags\n"
                 "  etmscope script --itrace=i1i --tid 4711 -F time,ip,sym --ns\n"
-                "  etmscope script --itrace=i1000il16 -F ip,brstack\n",
+                "  etmscope script --itrace=i1000il16 -F ip,brstack\n"
+                "  etmscope script --call-ret-trace --graph-function parse\n"
+                "  etmscope script --last 20\n",
     .shared_groups = OPTIONS_COMMON | OPTIONS_FILTERS,
     .own_options = OPTION_GROUP("Options", script_specs),
     .settings_size = sizeof(struct script_settings),
     .write_more_help = write_more_help,
+    .free_settings = free_settings,
     .run = run_script,
 };

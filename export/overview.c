@@ -78,6 +78,11 @@ static void write_functions(const struct screen *screen, const struct report_row
     uint64_t rest = thread->totals.instructions;
     for (size_t rank = 0; rank < shown; rank++) {
         const struct report_row *row = table_get(&screen->tops, thread_key(thread), rank);
+        if (percent_of(row->totals.instructions, screen->threads.totals.instructions) <
+            screen->overview->least_percent) {
+            shown = rank;
+            break;
+        }
         rest -= row->totals.instructions;
         write_amount(screen, row->totals.instructions, thread->totals.instructions);
         output_padded_text(output, row->cells[KEY_SYM].name, -screen->symbol_width);
@@ -160,6 +165,7 @@ static struct error *write_screen(struct screen *screen)
     TRY(rank_functions(screen));
 
     write_heading(screen);
+    report_limit(&screen->threads, overview->least_percent);
     VEC_FOR (thread, &screen->threads.rows)
         write_thread(screen, thread);
     output_char(screen->output, '\n');

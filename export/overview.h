@@ -9,6 +9,7 @@ struct overview {
     const struct counts *counts; // gathered by run
     const struct filter *filter;
     const struct tally *tally;
+    double least_percent; // of all instructions, for a thread or function to be shown
 };
 
 MUST_CHECK struct error *overview_write(const struct overview *overview, const struct style *style,

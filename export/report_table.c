@@ -1,6 +1,7 @@
 #include "export/report_table.h"
 
 #include "base/text.h"
+#include "export/csv.h"
 #include "export/info.h"
 #include "export/json.h"
 
@@ -109,27 +110,6 @@ void report_write_text(const struct report *report, const struct style *style,
     }
 }
 
-static void write_csv_name(const char *name, struct output *output)
-{
-    char *text = text_escape(name);
-    const char *shown = text ? text : "";
-    bool needs_quotes = strpbrk(shown, "\",;") != NULL;
-    if (needs_quotes)
-        output_char(output, '"');
-    // A spreadsheet would run these as formulas.
-    const char *first = shown + strspn(shown, " ");
-    if (*first && strchr("=+-@", *first))
-        output_char(output, '\'');
-    for (const char *at = shown; *at; at++) {
-        if (*at == '"')
-            output_char(output, '"');
-        output_char(output, *at);
-    }
-    if (needs_quotes)
-        output_char(output, '"');
-    free(text);
-}
-
 void report_write_csv(const struct report *report, struct output *output)
 {
     size_t columns = count_column_count(report);
@@ -143,7 +123,7 @@ void report_write_csv(const struct report *report, struct output *output)
         for (size_t i = 0; i < report->order.count; i++) {
             const struct cell *cell = &row->cells[report->order.keys[i]];
             if (cell->name)
-                write_csv_name(cell->name, output);
+                csv_write_name(cell->name, output);
             else
                 output_signed(output, cell->number, 0, ' ');
             output_char(output, ',');

@@ -1,24 +1,23 @@
 #include "export/sample_text.h"
 
 #include "base/text.h"
-#include "timeline/filter.h"
+#include "export/code_text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 enum {
     COMM_WIDTH = 16,
-    ID_WIDTH = 5,
-    ADDRESS_WIDTH = 16,
-    FLAGS_WIDTH = 21
+    ID_WIDTH = 5
 };
 
 /** One sample on its way out. */
 struct line {
-    const struct sample_printer *printer;
+    struct sample_printer *printer;
     struct output *output;
     const struct sample *sample;
     const struct recorded_sample *recorded; // NULL for one made from trace
+    const struct thread_stack *stack;       // may be NULL
     struct field_set fields;
     bool is_branch;
 };
@@ -50,6 +49,8 @@ void sample_printer_init(struct sample_printer *printer, const struct itrace *it
     const struct capture *capture = printer->capture;
     synthetic_event_name(capture, "instructions", printer->instructions_name);
     synthetic_event_name(capture, "branches", printer->branches_name);
+    printer->max_frames = printer->max_frames ? printer->max_frames : SIZE_MAX;
+    printer->max_rebuilt_frames = (size_t)min_u64(printer->max_frames, itrace->stack_depth);
     uint64_t width = 0;
     if (capture->units.units.count)
         width = max_u64(itrace->wants_instructions ? strlen(printer->instructions_name) : 0,
@@ -91,9 +92,15 @@ static void write_task(const struct line *line)
     }
 }
 
-static void write_time(const struct sample_printer *printer, uint64_t time)
+static void write_time(struct sample_printer *printer, uint64_t time)
 {
     struct output *output = printer->output;
+    if (printer->time_base != TIME_FROM_ZERO) {
+        uint64_t base = printer->has_shown_time ? printer->base_time : time;
+        printer->base_time = printer->time_base == TIME_FROM_PREVIOUS ? time : base;
+        printer->has_shown_time = true;
+        time -= min_u64(base, time);
+    }
     uint64_t fraction = time % NS_PER_SECOND;
     output_decimal(output, time / NS_PER_SECOND, 5, ' ');
     output_char(output, '.');
@@ -104,49 +111,19 @@ static void write_time(const struct sample_printer *printer, uint64_t time)
     output_string(output, ": ");
 }
 
-static const char *branch_kind_name(uint32_t flags)
+static bool has_time(const struct line *line)
 {
-    switch (flags & ~(uint32_t)(BRANCH_ANY | BRANCH_TRACE_BEGIN | BRANCH_TRACE_END)) {
-    case BRANCH_CONDITIONAL:
-        return "jcc";
-    case BRANCH_CALL:
-    case BRANCH_CALL | BRANCH_CONDITIONAL:
-        return "call";
-    case BRANCH_RETURN:
-    case BRANCH_RETURN | BRANCH_CONDITIONAL:
-        return "return";
-    case BRANCH_CALL | BRANCH_SYSCALL:
-        return "syscall";
-    case BRANCH_RETURN | BRANCH_SYSCALL:
-        return "sysret";
-    case BRANCH_CALL | BRANCH_INTERRUPT:
-        return "int";
-    case BRANCH_CALL | BRANCH_INTERRUPT | BRANCH_ASYNC:
-        return "hw int";
-    case BRANCH_RETURN | BRANCH_INTERRUPT:
-        return "iret";
-    default:
-        return flags == BRANCH_ANY ? "jmp" : "";
-    }
+    if (line->recorded)
+        return line->recorded->attr->sample_type & SAMPLE_TIME;
+    return line->sample->kind == SAMPLE_OF_SWITCH ? line->printer->capture->is_timed
+                                                  : line->printer->trace_has_time;
 }
 
-static void write_flags(struct output *output, uint32_t flags)
-{
-    const char *edge = flags & BRANCH_TRACE_BEGIN ? "tr strt "
-                       : flags & BRANCH_TRACE_END ? "tr end  "
-                                                  : "";
-    const char *kind = branch_kind_name(flags);
-    char *room = output_room(output);
-    memset(room, ' ', FLAGS_WIDTH + 3);
-    mempcpy(mempcpy(room + 2, edge, strlen(edge)), kind, strlen(kind));
-    output->used += FLAGS_WIDTH + 3;
-}
-
-/** The fields up to the event's own. */
-static void write_head(const struct line *line)
+/** Who, where and when. */
+static void write_origin(const struct line *line)
 {
     static const char *const privileges[] = {"U     ", "K     ", "G     "};
-    const struct sample_printer *printer = line->printer;
+    struct sample_printer *printer = line->printer;
     const struct sample *sample = line->sample;
     struct output *output = line->output;
     write_task(line);
@@ -157,11 +134,15 @@ static void write_head(const struct line *line)
     }
     if (shows(line, FIELD_MISC))
         output_string(output, privileges[sample->event->privilege]);
-    if (shows(line, FIELD_TIME) && (line->recorded ? line->recorded->attr->sample_type & SAMPLE_TIME
-                                                   : printer->trace_has_time))
+    if (shows(line, FIELD_TIME) && has_time(line))
         write_time(printer, sample->time);
-    if (sample->kind == SAMPLE_OF_GAP)
-        return;
+}
+
+static void write_event(const struct line *line)
+{
+    const struct sample_printer *printer = line->printer;
+    const struct sample *sample = line->sample;
+    struct output *output = line->output;
     if (shows(line, FIELD_PERIOD)) {
         output_decimal(output, sample->period, 10, ' ');
         output_char(output, ' ');
@@ -173,35 +154,14 @@ static void write_head(const struct line *line)
         output_string(output, ": ");
     }
     if (shows(line, FIELD_FLAGS))
-        write_flags(output, sample->flags);
-}
-
-static void write_symbol(struct output *output, const struct map *map, uint64_t address,
-                         bool with_offset)
-{
-    const struct symbol *symbol = map_symbol_at(map, address);
-    output_text(output, symbol ? symbol->name : UNKNOWN_NAME);
-    if (symbol && with_offset) {
-        output_string(output, "+0x");
-        output_hex(output, map_offset_of(map, address) - symbol->start, 0, ' ');
-    }
+        code_write_flags(output, sample->flags);
 }
 
 static void write_place(const struct line *line, const struct map *map, uint64_t address)
 {
-    struct output *output = line->output;
-    output_hex(output, address, ADDRESS_WIDTH, ' ');
-    if (!address)
-        map = NULL;
-    if (shows(line, FIELD_SYM)) {
-        output_char(output, ' ');
-        write_symbol(output, map, address, shows(line, FIELD_SYMOFF));
-    }
-    if (shows(line, FIELD_DSO)) {
-        output_string(output, " (");
-        output_text(output, map ? map->image->identity.name : UNKNOWN_NAME);
-        output_char(output, ')');
-    }
+    struct place_parts parts = {shows(line, FIELD_SYM), shows(line, FIELD_SYMOFF),
+                                shows(line, FIELD_DSO)};
+    code_write_place(line->output, map, address, parts);
 }
 
 /** For the addresses in a recorded sample, which come with no map. */
@@ -216,16 +176,35 @@ static const struct map *recorded_map(const struct line *line, uint64_t address)
     return map ? map : machine_find_map(machine, NULL, true, address, event->time);
 }
 
-static void write_call_chain(const struct line *line)
+static void write_frame(const struct line *line, const struct map *map, uint64_t address)
+{
+    output_char(line->output, '\t');
+    write_place(line, map, address);
+    output_char(line->output, '\n');
+}
+
+static void write_recorded_stack(const struct line *line)
 {
     output_char(line->output, '\n');
-    for (struct cursor chain = line->recorded->fields.callchain; chain.left;) {
+    size_t left = line->printer->max_frames;
+    for (struct cursor chain = line->recorded->fields.callchain; chain.left && left;) {
         uint64_t address = cursor_u64(&chain);
-        if (address >= CALLCHAIN_FIRST_MARKER)
-            continue;
-        output_char(line->output, '\t');
-        write_place(line, recorded_map(line, address), address);
-        output_char(line->output, '\n');
+        if (address < CALLCHAIN_FIRST_MARKER) {
+            write_frame(line, recorded_map(line, address), address);
+            left--;
+        }
+    }
+}
+
+/** The sample's own address, and then each return address. */
+static void write_rebuilt_stack(const struct line *line)
+{
+    output_char(line->output, '\n');
+    write_frame(line, line->sample->map, line->sample->ip);
+    size_t left = line->printer->max_rebuilt_frames - 1;
+    for (size_t depth = line->stack->frames.count; depth > 1 && left > 0; depth--, left--) {
+        const struct frame *frame = &line->stack->frames.items[depth - 1];
+        write_frame(line, frame->caller_map, frame->return_address);
     }
 }
 
@@ -237,7 +216,7 @@ static void write_history_entry(const struct line *line, enum field field,
     for (int end = 0; end < 2; end++) {
         uint64_t address = end ? branch->to : branch->from;
         if (field == FIELD_BRSTACKSYM) {
-            write_symbol(output, end ? branch->to_map : branch->from_map, address, true);
+            code_write_symbol(output, end ? branch->to_map : branch->from_map, address, true);
         } else {
             output_string(output, "0x");
             output_hex(output, address, 0, ' ');
@@ -296,7 +275,9 @@ static void write_addresses(const struct line *line)
     if (shows(line, FIELD_ADDR) && !line->is_branch)
         output_hex(output, sample->target, ADDRESS_WIDTH, ' ');
     if (shows(line, FIELD_IP) && line->recorded && line->recorded->fields.callchain.left) {
-        write_call_chain(line);
+        write_recorded_stack(line);
+    } else if (shows(line, FIELD_IP) && line->stack) {
+        write_rebuilt_stack(line);
     } else if (shows(line, FIELD_IP)) {
         output_char(output, ' ');
         write_place(line, sample->map, sample->ip);
@@ -323,6 +304,17 @@ static void write_gap(const struct line *line)
         output_printf(line->output, ", %" PRIu64 " bytes", gap->lost_bytes);
 }
 
+static void write_switch(const struct line *line)
+{
+    const struct recorded_switch *switched = line->sample->event->switched;
+    const char *way = !switched->is_out ? "IN" : switched->is_preempted ? "OUT preempt" : "OUT";
+    output_printf(line->output, "PERF_RECORD_SWITCH%s %-11s",
+                  switched->is_cpu_wide ? "_CPU_WIDE" : "", way);
+    if (switched->is_cpu_wide)
+        output_printf(line->output, "  %s pid/tid: %5" PRId32 "/%-5" PRId32,
+                      switched->is_out ? "next" : "prev", switched->other.pid, switched->other.tid);
+}
+
 static enum event_type type_of(const struct recorded_sample *recorded)
 {
     // The first three types have the numbers of their attrs.
@@ -337,7 +329,16 @@ static bool is_branch_event(const struct perf_attr *attr)
            attr->period == 1 && attr->sample_type & SAMPLE_ADDR;
 }
 
-void sample_printer_write(const struct sample_printer *printer, const struct sample *sample)
+void sample_printer_write_origin(struct sample_printer *printer, const struct sample *sample)
+{
+    write_origin(&(struct line){.printer = printer,
+                                .output = printer->output,
+                                .sample = sample,
+                                .fields = printer->fields.by_type[EVENT_TYPE_HARDWARE]});
+}
+
+void sample_printer_write(struct sample_printer *printer, const struct sample *sample,
+                          const struct thread_stack *stack)
 {
     const struct recorded_sample *recorded =
         sample->kind == SAMPLE_OF_RECORD ? sample->event->recorded : NULL;
@@ -346,15 +347,19 @@ void sample_printer_write(const struct sample_printer *printer, const struct sam
         .output = printer->output,
         .sample = sample,
         .recorded = recorded,
+        .stack = stack,
         .fields = printer->fields.by_type[type_of(recorded)],
         .is_branch = recorded ? is_branch_event(recorded->attr) : sample->kind == SAMPLE_OF_BRANCH,
     };
     if (!line.fields.bits)
         return;
-    write_head(&line);
+    write_origin(&line);
     if (sample->kind == SAMPLE_OF_GAP) {
         write_gap(&line);
+    } else if (sample->kind == SAMPLE_OF_SWITCH) {
+        write_switch(&line);
     } else {
+        write_event(&line);
         if (recorded && shows(&line, FIELD_TRACE) && recorded->attr->type == ATTR_TYPE_TRACEPOINT)
             output_text(line.output,
                         tracepoint_formats_print(printer->capture->formats, recorded->attr->config,

@@ -24,8 +24,3 @@ static inline void style_use(const struct style *style, struct output *output, e
     if (style->has_colour)
         output_string(output, codes[ink]);
 }
-
-static inline double percent_of(uint64_t part, uint64_t whole)
-{
-    return whole ? 100.0 * (double)part / (double)whole : 0.0;
-}

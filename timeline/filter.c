@@ -33,12 +33,17 @@ bool filter_passes_task(const struct filter *filter, const struct event *event)
            names_pass(&filter->comms, event->task.comm);
 }
 
+bool filter_passes_image(const struct filter *filter, const struct image *image)
+{
+    if (!image)
+        return names_pass(&filter->dsos, NULL);
+    return names_pass(&filter->dsos, image->identity.name) ||
+           names_pass(&filter->dsos, image->short_name);
+}
+
 bool filter_passes_map(const struct filter *filter, const struct map *map)
 {
-    if (!map)
-        return names_pass(&filter->dsos, NULL);
-    return names_pass(&filter->dsos, map->image->identity.name) ||
-           names_pass(&filter->dsos, map->image->short_name);
+    return filter_passes_image(filter, map ? map->image : NULL);
 }
 
 bool filter_passes_symbol(const struct filter *filter, const struct symbol *symbol)
@@ -55,7 +60,7 @@ bool filter_passes_sample(const struct filter *filter, const struct sample *samp
             filter_passes_symbol(filter, map_symbol_at(sample->map, sample->ip)));
 }
 
-static void name_list_free(name_list *list)
+void name_list_free(name_list *list)
 {
     VEC_FOR (name, list)
         free(*name);

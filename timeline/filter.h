@@ -28,13 +28,15 @@ bool filter_is_empty(const struct filter *filter);
 /** By thread and CPU. */
 bool filter_passes_task(const struct filter *filter, const struct event *event);
 
-/** @map and @symbol may be NULL, which goes by the name "[unknown]". */
+/** Each may be NULL, which goes by the name "[unknown]". */
+bool filter_passes_image(const struct filter *filter, const struct image *image);
 bool filter_passes_map(const struct filter *filter, const struct map *map);
 bool filter_passes_symbol(const struct filter *filter, const struct symbol *symbol);
 
 /** By everything; for a branch, by where it comes from. */
 bool filter_passes_sample(const struct filter *filter, const struct sample *sample);
 
+void name_list_free(name_list *list);
 void filter_free(struct filter *filter);
 
 #define UNKNOWN_NAME "[unknown]"

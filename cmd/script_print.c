@@ -1,0 +1,132 @@
+#include "cmd/script.h"
+#include "export/call_trace.h"
+#include "export/endings_text.h"
+
+#include <unistd.h>
+
+enum {
+    DEFAULT_FINAL_FRAMES = 64
+};
+
+struct printing {
+    struct session *session;
+    struct itrace itrace;
+    struct sample_printer printer;
+    bool is_filtered;
+    bool has_printed;
+
+    bool is_call_trace;
+    struct call_trace call_trace;
+    struct stacks stacks;
+};
+
+static void print_sample(struct printing *printing, const struct sample *sample,
+                         const struct thread_stack *stack)
+{
+    if (printing->is_filtered && !filter_passes_sample(&printing->session->options.filter, sample))
+        return;
+    sample_printer_write(&printing->printer, sample, stack);
+    printing->has_printed = true;
+}
+
+/** In a call trace, the stacks print the lines as the branches move them. */
+static struct error *print_with_stacks(struct printing *printing, const struct sample *sample)
+{
+    struct thread_stack *stack = NULL;
+    printing->call_trace.time = sample->time;
+    TRY(stacks_take_sample(&printing->stacks, sample, printing->is_call_trace, &stack));
+    if (sample->kind != SAMPLE_OF_EVENT_END &&
+        !(printing->is_call_trace && sample->kind == SAMPLE_OF_BRANCH))
+        print_sample(printing, sample, printing->itrace.stack_depth ? stack : NULL);
+    return NULL;
+}
+
+static struct error *print_all(struct printing *printing)
+{
+    struct session *session = printing->session;
+    AUTO(sampler_free) struct sampler *sampler = NULL;
+    TRY(sampler_new(session->timeline, &printing->itrace, &sampler));
+    while (!session->output->failure) {
+        const struct sample *sample = NULL;
+        TRY(sampler_next(sampler, &sample));
+        if (!sample)
+            break;
+        if (printing->itrace.wants_event_ends)
+            TRY(print_with_stacks(printing, sample));
+        else
+            print_sample(printing, sample, NULL);
+    }
+    return session_close(session, printing->has_printed || printing->call_trace.has_printed);
+}
+
+static void prepare_call_trace(struct printing *printing, const struct script_settings *settings)
+{
+    printing->is_call_trace = true;
+    printing->itrace.wants_branches = printing->itrace.wants_gaps = true;
+    printing->itrace.branch_filter = 0;
+    printing->call_trace = (struct call_trace){
+        .printer = &printing->printer,
+        .filter = &printing->session->options.filter,
+        .graph_functions = &settings->graph_functions,
+        .max_depth = (size_t)settings->max_stack,
+        .shows_returns = settings->wants_returns,
+    };
+    printing->stacks.listener = call_trace_listener(&printing->call_trace);
+}
+
+struct error *script_print_samples(struct session *session, const struct script_settings *settings)
+{
+    // On a terminal the lines themselves show progress, and a bar would get in among them.
+    session->progress.is_enabled &= !isatty(STDOUT_FILENO);
+    TRY(session_open_timeline(
+        session, (struct timeline_options){.skips_trace = settings->skips_trace,
+                                           .wants_switches = settings->shows_switches}));
+    struct printing printing = {
+        .session = session,
+        .itrace = session->options.itrace,
+        .is_filtered = !filter_is_empty(&session->options.filter),
+    };
+    if (settings->wants_calls || settings->wants_returns)
+        prepare_call_trace(&printing, settings);
+    printing.itrace.wants_event_ends = printing.is_call_trace || printing.itrace.stack_depth;
+    printing.printer = (struct sample_printer){
+        .capture = session->capture,
+        .output = session->output,
+        .fields = settings->has_fields ? settings->fields : field_choice_default(),
+        .shows_nanoseconds = settings->shows_nanoseconds || printing.is_call_trace,
+        .trace_has_time = timeline_clock(session->timeline)->kind != TIME_NONE,
+        .time_base = settings->is_delta      ? TIME_FROM_PREVIOUS
+                     : settings->is_relative ? TIME_FROM_FIRST
+                                             : TIME_FROM_ZERO,
+        .max_frames = (size_t)settings->max_stack,
+    };
+    sample_printer_init(&printing.printer, &printing.itrace);
+
+    struct error *error = print_all(&printing);
+    call_trace_free(&printing.call_trace);
+    stacks_free(&printing.stacks);
+    return error;
+}
+
+struct error *script_print_endings(struct session *session, const struct script_settings *settings)
+{
+    TRY(session_open_timeline(session, (struct timeline_options){.skips_recorded = true}));
+    struct itrace itrace = endings_itrace();
+    AUTO(sampler_free) struct sampler *sampler = NULL;
+    TRY(sampler_new(session->timeline, &itrace, &sampler));
+    struct endings_options options = {
+        .filter = &session->options.filter,
+        .branch_count = (size_t)settings->last_count,
+        .max_frames = settings->max_stack ? (size_t)settings->max_stack : DEFAULT_FINAL_FRAMES,
+        .is_per_cpu = settings->is_per_cpu,
+    };
+    struct endings endings = {0};
+    struct error *error = endings_gather(&endings, sampler, &options);
+    progress_bar_erase(&session->progress);
+    if (!error)
+        endings_write(&endings, timeline_clock(session->timeline)->kind != TIME_NONE,
+                      &session->style, session->output);
+    bool has_answer = endings.list.count > 0;
+    endings_free(&endings);
+    return error ? error : session_close(session, has_answer);
+}

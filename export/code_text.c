@@ -1,0 +1,73 @@
+#include "export/code_text.h"
+
+#include "timeline/filter.h"
+
+enum {
+    FLAGS_WIDTH = 21
+};
+
+static const char *branch_kind_name(uint32_t flags)
+{
+    switch (flags & ~(uint32_t)(BRANCH_ANY | BRANCH_TRACE_BEGIN | BRANCH_TRACE_END)) {
+    case BRANCH_CONDITIONAL:
+        return "jcc";
+    case BRANCH_CALL:
+    case BRANCH_CALL | BRANCH_CONDITIONAL:
+        return "call";
+    case BRANCH_RETURN:
+    case BRANCH_RETURN | BRANCH_CONDITIONAL:
+        return "return";
+    case BRANCH_CALL | BRANCH_SYSCALL:
+        return "syscall";
+    case BRANCH_RETURN | BRANCH_SYSCALL:
+        return "sysret";
+    case BRANCH_CALL | BRANCH_INTERRUPT:
+        return "int";
+    case BRANCH_CALL | BRANCH_INTERRUPT | BRANCH_ASYNC:
+        return "hw int";
+    case BRANCH_RETURN | BRANCH_INTERRUPT:
+        return "iret";
+    default:
+        return flags == BRANCH_ANY ? "jmp" : "";
+    }
+}
+
+void code_write_flags(struct output *output, uint32_t flags)
+{
+    const char *edge = flags & BRANCH_TRACE_BEGIN ? "tr strt "
+                       : flags & BRANCH_TRACE_END ? "tr end  "
+                                                  : "";
+    const char *kind = branch_kind_name(flags);
+    char *room = output_room(output);
+    memset(room, ' ', FLAGS_WIDTH + 3);
+    mempcpy(mempcpy(room + 2, edge, strlen(edge)), kind, strlen(kind));
+    output->used += FLAGS_WIDTH + 3;
+}
+
+void code_write_symbol(struct output *output, const struct map *map, uint64_t address,
+                       bool with_offset)
+{
+    const struct symbol *symbol = map_symbol_at(map, address);
+    output_text(output, symbol ? symbol->name : UNKNOWN_NAME);
+    if (symbol && with_offset) {
+        output_string(output, "+0x");
+        output_hex(output, map_offset_of(map, address) - symbol->start, 0, ' ');
+    }
+}
+
+void code_write_place(struct output *output, const struct map *map, uint64_t address,
+                      struct place_parts parts)
+{
+    output_hex(output, address, ADDRESS_WIDTH, ' ');
+    if (!address)
+        map = NULL;
+    if (parts.symbol) {
+        output_char(output, ' ');
+        code_write_symbol(output, map, address, parts.offset);
+    }
+    if (parts.file) {
+        output_string(output, " (");
+        output_text(output, map ? map->image->identity.name : UNKNOWN_NAME);
+        output_char(output, ')');
+    }
+}

@@ -152,11 +152,12 @@ static struct error *load_text(const struct source *source, byte_vec *text)
     uint16_t mark = text->count >= sizeof(mark) ? load_u16(text->items) : 0;
     if (mark == UTF16_BOM || mark == UTF16_SWAPPED_BOM)
         TRY(convert_utf16(source->name, text));
-    if (text->items && memchr(text->items, '\0', text->count))
+    size_t length = text->count;
+    TRY_ALLOC(byte_vec_append(text, "", 1));
+    if (strlen((const char *)text->items) < length)
         return error_new(ERROR_FORMAT,
                          "%s holds NUL bytes, so it is no .ini file; save it as UTF-8",
                          source->name);
-    TRY_ALLOC(VEC_PUSH(text, '\0'));
     return NULL;
 }
 

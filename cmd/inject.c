@@ -49,6 +49,9 @@ static struct error *check_usage(const struct options *options, const char *outp
     if (options->itrace.wants_gaps)
         return error_new(ERROR_USAGE, "--itrace: inject has no sample for a gap, so leave out e; "
                                       "`etmscope script --itrace=e` lists the gaps");
+    if (options->itrace.stack_depth)
+        return error_new(ERROR_USAGE, "--itrace: inject writes no call chains, so leave out g; "
+                                      "`etmscope export` has formats for call stacks");
     if (is_part_of_input(output_path, options->capture.path))
         return error_new(ERROR_USAGE,
                          "-o %s would write over the capture, and its trace would be lost; name "

@@ -3,13 +3,11 @@
 #include "decoder/tree.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
     TEXT_BYTES = 512,
     UNSYNCED_BYTES_A_LINE = 16,
-    ETMV3_NAMED_EXCEPTIONS = 16, // on cores other than M-profile
 };
 
 static const uint8_t ptm_sync[] = {0, 0, 0, 0, 0, 0x80};
@@ -31,20 +29,8 @@ struct packet_lister {
 // OpenCSD formats numbers in one buffer for the whole process.
 static pthread_mutex_t printer_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/** OpenCSD would look this one's name up beyond the end of a table. */
-static bool has_unnamed_exception(const ocsd_etmv3_pkt *packet)
-{
-    return packet->type == ETM3_PKT_BRANCH_ADDRESS && packet->exception.bits.present &&
-           !packet->exception.bits.cm_type && packet->exception.number >= ETMV3_NAMED_EXCEPTIONS;
-}
-
 static void describe(ocsd_trace_protocol_t protocol, const void *packet, char text[TEXT_BYTES])
 {
-    if (protocol == OCSD_PROTOCOL_ETMV3 && has_unnamed_exception(packet)) {
-        snprintf(text, TEXT_BYTES, "BRANCH_ADDRESS : with the reserved exception number %u",
-                 ((const ocsd_etmv3_pkt *)packet)->exception.number);
-        return;
-    }
     pthread_mutex_lock(&printer_lock);
     ocsd_pkt_str(protocol, packet, text, TEXT_BYTES);
     pthread_mutex_unlock(&printer_lock);

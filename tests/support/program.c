@@ -49,7 +49,9 @@ static int wait_for(pid_t child)
     return status;
 }
 
-struct program_result program_run(const char *const arguments[], const char *input)
+typedef pid_t spawn_fn(const char *const words[], int input, int output, int errors);
+
+static struct program_result run(spawn_fn *start, const char *const words[], const char *input)
 {
     FILE *output = tmpfile();
     FILE *errors = tmpfile();
@@ -59,7 +61,7 @@ struct program_result program_run(const char *const arguments[], const char *inp
 
     const char *const cat[] = {"cat", input, NULL};
     pid_t feeder = input ? spawn(cat, STDIN_FILENO, ends[1], STDERR_FILENO) : 0;
-    pid_t program = spawn_etmscope(arguments, ends[0], fileno(output), fileno(errors));
+    pid_t program = start(words, ends[0], fileno(output), fileno(errors));
     close(ends[0]);
     close(ends[1]);
     int status = wait_for(program);
@@ -74,8 +76,18 @@ struct program_result program_run(const char *const arguments[], const char *inp
     fclose(output);
     fclose(errors);
     if (!WIFEXITED(status))
-        fail_test("etmscope died of signal %d:\n%s", WTERMSIG(status), result.errors);
+        fail_test("the program died of signal %d:\n%s", WTERMSIG(status), result.errors);
     return result;
+}
+
+struct program_result program_run(const char *const arguments[], const char *input)
+{
+    return run(spawn_etmscope, arguments, input);
+}
+
+struct program_result command_run(const char *const words[])
+{
+    return run(spawn, words, NULL);
 }
 
 void program_result_free(struct program_result *result)

@@ -18,6 +18,10 @@ struct program_result program_run(const char *const arguments[], const char *inp
 /** As in RUN_ETMSCOPE("report", "-i", path). */
 #define RUN_ETMSCOPE(...) program_run((const char *const[]){__VA_ARGS__, NULL}, NULL)
 
+/** The same for another program, which is the first of @words and is looked for on the PATH. */
+struct program_result command_run(const char *const words[]);
+#define RUN_COMMAND(...) command_run((const char *const[]){__VA_ARGS__, NULL})
+
 void program_result_free(struct program_result *result);
 
 /** Starts the program on these descriptors, for the caller to wait for. */

@@ -10,6 +10,9 @@ enum {
 
 static const struct export_format formats[] = {
     {"folded", "stacks for flame-graph tools, weighed in instructions", export_folded},
+    {"autofdo", "a profile for AutoFDO's create_llvm_prof and create_gcov", export_autofdo},
+    {"bolt", "a pre-aggregated profile for BOLT's perf2bolt", export_bolt},
+    {"llvm", "an unsymbolized profile for llvm-profgen", export_llvm},
 };
 
 static struct error *set_format(void *target, const char *value)
@@ -36,6 +39,8 @@ static const struct option_spec export_specs[] = {
     {0, "max-stack", "N", "the most frames of a stack to keep", CALLS(set_max_stack)},
     {0, "binary", "NAME", "the binary to describe: a name, a file or a build-id",
      SETS(export_settings, binary)},
+    {0, "address-base", "BASE", "of a profile: vaddr, offset, first-load, or a number",
+     SETS(export_settings, address_base)},
 };
 
 struct error *export_write_file(const char *path, export_writer_fn *write, void *context)
@@ -55,7 +60,7 @@ struct error *export_finish(struct session *session, uint64_t instructions)
     return session_close(session, instructions > 0);
 }
 
-static bool are_one_file(const char *a, const char *b)
+bool are_one_file(const char *a, const char *b)
 {
     struct stat first;
     struct stat second;
@@ -90,7 +95,9 @@ const struct command export_command = {
     .summary = "write a file for another tool",
     .description =
         "Writes what ran in the format of another tool. The file appears whole or not at all.\n",
-    .examples = "  etmscope export --format folded -o stacks.txt\n",
+    .examples = "  etmscope export --format folded -o stacks.txt\n"
+                "  etmscope export --format llvm --binary myapp -o myapp.llvm\n"
+                "  etmscope export --format autofdo -o profiles/\n",
     .write_more_help = write_more_help,
     .shared_groups = OPTIONS_COMMON | OPTIONS_FILTERS,
     .own_options = OPTION_GROUP("Options", export_specs),

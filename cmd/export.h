@@ -9,6 +9,7 @@ struct export_settings {
     const char *output_path;
     uint64_t max_stack; // 0: the format's default
     const char *binary; // for binaries_choose(); NULL if it was not given
+    const char *address_base;
 };
 
 struct export_format {
@@ -27,4 +28,9 @@ MUST_CHECK struct error *export_write_file(const char *path, export_writer_fn *w
 /** Closes the session. With no @instructions nothing was written, and the exit status says so. */
 MUST_CHECK struct error *export_finish(struct session *session, uint64_t instructions);
 
+bool are_one_file(const char *a, const char *b);
+
 struct error *export_folded(struct session *session, const struct export_settings *settings);
+struct error *export_autofdo(struct session *session, const struct export_settings *settings);
+struct error *export_bolt(struct session *session, const struct export_settings *settings);
+struct error *export_llvm(struct session *session, const struct export_settings *settings);

@@ -14,11 +14,26 @@ struct error *session_unpack(struct session *session)
     return unpacked_inputs_make(&session->unpacked, &session->options);
 }
 
+/** It may be a plain path or, as in perf, one inside --symfs. */
+static struct error *require_vmlinux(const struct search_paths *search)
+{
+    if (!search->vmlinux || access(search->vmlinux, F_OK) == 0)
+        return NULL;
+    char *inside = NULL;
+    TRY_ALLOC(asprintf(&inside, "%s/%s", search->symfs ? search->symfs : ".", search->vmlinux) >=
+              0);
+    struct error *error =
+        access(inside, F_OK) == 0 ? NULL : error_from_errno("--vmlinux %s", search->vmlinux);
+    free(inside);
+    return error;
+}
+
 struct error *session_open_capture(struct session *session)
 {
     TRY(session_unpack(session));
     struct options *options = &session->options;
     struct search_paths *search = &options->capture.search;
+    TRY(require_vmlinux(search));
     const char *home = getenv("HOME");
     if (!search->buildid_dir && home) {
         TRY_ALLOC(asprintf(&session->default_buildid_dir, "%s/.debug", home) >= 0);

@@ -163,19 +163,18 @@ static void go_to_target(struct walker *walker, struct position target)
     go_to_given(walker, target);
 }
 
-/** Where @count instructions from the position end, if no branch comes before the last; or 0. */
-static uint64_t end_of_straight_run(struct walker *walker, uint32_t count, bool *ends_in_branch)
+/** Where @count instructions from the position end, if no branch comes before the @last; or 0. */
+static uint64_t end_of_straight_run(struct walker *walker, uint32_t count, struct scan *last)
 {
     struct position at = walker->position;
-    for (*ends_in_branch = false; count > 0; count--) {
+    for (; count > 0; count--) {
         const struct code_region *code = &flow_find_region(walker->flow, at.address)->code;
-        if (!code->bytes || *ends_in_branch)
+        if (!code->bytes || exit_is_branch(last->range.exit))
             return 0;
-        struct range one = scan_code(code, at, at.address + 1, false).range;
-        if (!one.instructions)
+        *last = scan_code(code, at, at.address + 1, false);
+        if (!last->range.instructions)
             return 0;
-        *ends_in_branch = exit_is_branch(one.exit);
-        at.address += one.size;
+        at.address += last->range.size;
     }
     return at.address;
 }
@@ -184,15 +183,15 @@ static uint64_t end_of_straight_run(struct walker *walker, uint32_t count, bool 
 COLD static void take_q(struct walker *walker, uint32_t count, struct position destination)
 {
     pop_if_pending(walker);
-    bool ends_in_branch = false;
-    uint64_t end =
-        is_located(walker) && count ? end_of_straight_run(walker, count, &ends_in_branch) : 0;
-    struct scan last;
-    if (!end || (!ends_in_branch && end != destination.address)) {
+    struct scan last = {0};
+    uint64_t end = is_located(walker) && count ? end_of_straight_run(walker, count, &last) : 0;
+    if (!end || (!exit_is_branch(last.range.exit) && end != destination.address)) {
         walker_lose_position(walker);
         flow_skip(walker->flow, 0, 0);
     } else if (scan_add_run(walker->flow, walker->position, end,
-                            end == destination.address ? RUN_NOT_TAKEN : RUN_TAKEN, &last)) {
+                            end == destination.address && !last.must_be_taken ? RUN_NOT_TAKEN
+                                                                              : RUN_TAKEN,
+                            &last)) {
         follow(walker, &last.range, last.target);
     }
     walker->q_awaits_address = false;

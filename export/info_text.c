@@ -92,7 +92,7 @@ static void write_unit(const struct page *page, const struct unit_checkup *entry
 static void write_trace(const struct page *page)
 {
     static const char *const time_meanings[] = {
-        [TIME_NONE] = "pieces go in file order",
+        [TIME_NONE] = "samples have no times",
         [TIME_COARSE] = "each piece has the time of its AUX record",
         [TIME_ORDERED] = "timestamps order the CPUs, and are fitted between the AUX records",
         [TIME_EXACT] = "timestamps convert to perf's clock",

@@ -59,7 +59,8 @@ static void describe_cost(const struct code_loss *loss, char *text, size_t size)
 static const char *unmapped_cause(const struct code_loss *loss)
 {
     if (loss->privilege == PRIVILEGE_GUEST)
-        return "a KVM guest ran, and a guest's code is never read from the host's files";
+        return "a KVM guest ran, and a guest's code is never read from the host's files. "
+               "Give --guestvmlinux to decode its kernel";
     if (loss->first_task.tid == NO_THREAD)
         return "the trace does not say which thread ran, so its code is unknown. Record with "
                "`-e cs_etm/contextid/` or --per-thread, outside any container";
@@ -99,8 +100,15 @@ static void diagnose_code_loss(const struct code_loss *loss, note_list *notes)
     else if (image_problem(loss->image))
         notes_add(notes, "%s (%s)", image_problem(loss->image), cost);
     else if (loss->image->identity.kind == IMAGE_ANONYMOUS)
-        notes_add(notes, "%s: code ran in memory that has no file, as a JIT's does (%s)", name,
-                  cost);
+        notes_add(notes,
+                  "%s: code ran in memory that has no file, as a JIT's does (%s). Have the JIT "
+                  "write a jitdump file",
+                  name, cost);
+    else if (loss->reason == GAP_MISSING_CODE && loss->image->identity.kind == IMAGE_MODULE)
+        notes_add(notes,
+                  "%s: a branch leads to a place that is not known, or through a PLT (%s). Give "
+                  "--vmlinux and --kallsyms, or record with --kcore",
+                  name, cost);
     else if (loss->reason == GAP_MISSING_CODE)
         notes_add(notes, "%s: code ran at addresses for which the file at hand has no bytes (%s)",
                   name, cost);

@@ -78,6 +78,18 @@ static struct error *add_image(void *target, const char *value)
     return NULL;
 }
 
+static struct error *set_kallsyms(void *target, const char *value)
+{
+    options_of(target)->capture.search.kallsyms = value;
+    return access(value, R_OK) == 0 ? NULL : error_from_errno("--kallsyms %s", value);
+}
+
+static struct error *set_guest_kallsyms(void *target, const char *value)
+{
+    options_of(target)->capture.search.guest_kallsyms = value;
+    return access(value, R_OK) == 0 ? NULL : error_from_errno("--guestkallsyms %s", value);
+}
+
 static struct error *set_demangle(void *target, const char *value)
 {
     (void)value;
@@ -162,6 +174,10 @@ static const struct option_spec code_specs[] = {
     {0, "image", "FILE[@ADDR]", "code for a snapshot or --raw: ELF, or raw bytes",
      CALLS(add_image)},
     {'k', "vmlinux", "FILE", "the kernel image", SETS(options, capture.search.vmlinux)},
+    {0, "kallsyms", "FILE", "a copy of /proc/kallsyms", CALLS(set_kallsyms)},
+    {0, "guestvmlinux", "FILE", "the kernel image of a KVM guest",
+     SETS(options, capture.search.guest_vmlinux)},
+    {0, "guestkallsyms", "FILE", "a copy of the guest's /proc/kallsyms", CALLS(set_guest_kallsyms)},
     {0, "no-demangle", NULL, "show C++ and Rust names as the linker has them",
      SETS(options, capture.search.keeps_mangled_names)},
     {0, "demangle", NULL, "show them as the source has them (the default)", CALLS(set_demangle)},

@@ -2,6 +2,7 @@
 
 #include "auxtrace/unpack.h"
 #include "export/archive_format.h"
+#include "machine/elf_symbols.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -100,11 +101,33 @@ static struct error *add_by_name(struct archive_plan *plan, struct archive_item 
                ARCHIVE_BUILDID_DIR "/%s/no-build-id/%s", name, leaf);
 }
 
+/** What names the image's code, where that is not in its own file. */
+static struct error *add_symbol_files(struct archive_plan *plan, struct image *image)
+{
+    enum image_kind kind = image->identity.kind;
+    const struct elf_file *file = image_code(image)->finding.file;
+    if (kind == IMAGE_KERNEL || kind == IMAGE_ANONYMOUS)
+        image_symbols(image);
+    if (image->side_file)
+        return add_file(plan, image->side_file, ARCHIVE_SYMFS "/",
+                        path_base_name(image->side_file));
+    if (kind == IMAGE_KERNEL && image->set->host.kallsyms_path &&
+        !image->set->finder.paths.kcore_dir)
+        TRY(add_file(plan, image->set->host.kallsyms_path, "", ARCHIVE_KALLSYMS));
+    if (!file || file->build_id.size < 2 || elf_file_has_symtab(file))
+        return NULL;
+    struct archive_item item = {.elf = image_separate_debug_file(image)};
+    return item.elf ? add_by_build_id(plan, item, &file->build_id, "debug") : NULL;
+}
+
 static struct error *add_image(struct archive_plan *plan, struct image *image)
 {
     const struct image_identity *identity = &image->identity;
     struct archive_item item = {.image = identity, .elf = image_code(image)->finding.file};
-    if (!item.elf)
+    TRY(add_symbol_files(plan, image));
+    if (image_code(image)->is_from_kcore) // which add_kernel_files() takes
+        item.elf = image_separate_debug_file(image);
+    if (!item.elf || identity->kind == IMAGE_GUEST_KERNEL)
         return NULL;
     const char *leaf = identity->kind == IMAGE_VDSO ? "vdso" : "elf";
     bool has_id = identity->build_id.size > 1;

@@ -47,24 +47,20 @@ static bool is_its_debug_file(struct search *search, const struct elf_file *file
     return crc32_of(file) == wanted->link_crc;
 }
 
-static int folder_length(const char *path)
-{
-    return (int)(path_base_name(path) - path);
-}
-
 /** The places that gdb knows: beside the file as it was found, and then as it was recorded. */
 static void try_debug_link(struct search *search, const char *symfs, const char *name)
 {
     const struct wanted_debug_file *wanted = search->wanted;
     const char *found = wanted->stripped->path;
     const char *link = wanted->link_name;
-    search_try(search, "%.*s%s", folder_length(found), found, link);
-    search_try(search, "%.*s.debug/%s", folder_length(found), found, link);
+    search_try(search, "%.*s%s", path_folder_length(found), found, link);
+    search_try(search, "%.*s.debug/%s", path_folder_length(found), found, link);
     if (name[0] != '/')
         return;
-    search_try_below(search, symfs, "%.*s%s", folder_length(name), name, link);
-    search_try_below(search, symfs, "%.*s.debug/%s", folder_length(name), name, link);
-    search_try_below(search, symfs, SYSTEM_DEBUG_FOLDER "%.*s%s", folder_length(name), name, link);
+    search_try_below(search, symfs, "%.*s%s", path_folder_length(name), name, link);
+    search_try_below(search, symfs, "%.*s.debug/%s", path_folder_length(name), name, link);
+    search_try_below(search, symfs, SYSTEM_DEBUG_FOLDER "%.*s%s", path_folder_length(name), name,
+                     link);
 }
 
 static void try_symdirs(struct search *search, struct finder *finder)

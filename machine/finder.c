@@ -3,7 +3,9 @@
 #include "machine/debuginfod.h"
 
 #include <dirent.h>
+#include <fnmatch.h>
 #include <string.h>
+#include <unistd.h>
 
 struct wanted_file {
     struct finder *finder;
@@ -166,12 +168,21 @@ static void try_vmlinux(struct search *search, const char *vmlinux)
         search_try(search, "%s/%s", wanted->paths->symfs, vmlinux);
 }
 
+bool name_is_jitted(const char *name)
+{
+    return fnmatch("jitted-*.so", path_base_name(name), 0) == 0;
+}
+
 static void try_everywhere(struct search *search)
 {
     const struct wanted_file *wanted = search->wanted;
     const struct search_paths *paths = wanted->paths;
     if (wanted->image->kind == IMAGE_KERNEL && paths->vmlinux) {
         try_vmlinux(search, paths->vmlinux);
+        return;
+    }
+    if (wanted->image->kind == IMAGE_GUEST_KERNEL) {
+        search_try(search, "%s", paths->guest_vmlinux);
         return;
     }
     // Without an ID, the path under --symfs is better evidence than a name.
@@ -183,6 +194,9 @@ static void try_everywhere(struct search *search)
         try_recorded_path(search);
     if (paths->symfs)
         try_binary_cache(search);
+    if (paths->capture_path && name_is_jitted(wanted->image->name))
+        search_try(search, "%.*s%s", path_folder_length(paths->capture_path), paths->capture_path,
+                   path_base_name(wanted->image->name));
     if (wanted->image->kind == IMAGE_KERNEL) // a distribution's debug package has all of vmlinux
         search_try_build_id(search, paths->symfs, SYSTEM_DEBUG_FOLDER, wanted->id, ".debug");
     if (paths->uses_debuginfod)
@@ -193,6 +207,8 @@ static const char *remedy_for(enum image_kind kind)
 {
     if (kind == IMAGE_KERNEL)
         return "Give --vmlinux the image of the kernel that ran, or record with --kcore";
+    if (kind == IMAGE_GUEST_KERNEL)
+        return "Give --guestvmlinux the image of the kernel that the guest ran";
     if (kind == IMAGE_MODULE)
         return "Give a copy of the module with --symfs or --symdir, or record with --kcore";
     if (kind == IMAGE_VDSO)
@@ -234,6 +250,31 @@ struct error *finder_find(struct finder *finder, const struct image_identity *wa
     search_free(&search);
     TRY_ALLOC(finding->file || (finding->problem && !search.is_out_of_memory));
     return NULL;
+}
+
+static char *path_if_there(const char *folder, int folder_length, const char *name)
+{
+    char *path = NULL;
+    const char *slash =
+        folder_length && folder[folder_length - 1] != '/' && *name != '/' ? "/" : "";
+    if (path_climbs(name) || asprintf(&path, "%.*s%s%s", folder_length, folder, slash, name) < 0)
+        return NULL;
+    if (access(path, R_OK) == 0)
+        return path;
+    free(path);
+    return NULL;
+}
+
+char *finder_find_side_file(const struct finder *finder, const char *name)
+{
+    const char *symfs = finder->paths.symfs;
+    const char *capture = finder->paths.capture_path;
+    char *path = symfs ? path_if_there(symfs, (int)strlen(symfs), name) : NULL;
+    if (!path && symfs)
+        path = path_if_there(symfs, (int)strlen(symfs), path_base_name(name));
+    if (!path && capture)
+        path = path_if_there(capture, path_folder_length(capture), path_base_name(name));
+    return path || symfs ? path : path_if_there("", 0, name);
 }
 
 void finder_free(struct finder *finder)

@@ -17,7 +17,10 @@ struct search_paths {
     const char *vmlinux;
     const char *kcore_dir; // holds kcore, kallsyms and modules, as `perf record --kcore` saves them
     const char *kallsyms;
-    bool uses_debuginfod; // the servers in $DEBUGINFOD_URLS, which libdebuginfod reads itself
+    const char *guest_vmlinux;
+    const char *guest_kallsyms;
+    const char *capture_path; // a JIT's files may lie beside it
+    bool uses_debuginfod;     // the servers in $DEBUGINFOD_URLS, which libdebuginfod reads itself
     bool keeps_mangled_names;
 };
 
@@ -26,6 +29,9 @@ enum image_kind {
     IMAGE_VDSO,
     IMAGE_KERNEL,
     IMAGE_MODULE,
+    IMAGE_KERNEL_CODE, // made as the kernel ran: a BPF program, or a trampoline
+    IMAGE_GUEST_KERNEL,
+    IMAGE_JIT,       // all the code in a JIT's dump
     IMAGE_ANONYMOUS, // memory with no file behind it
 };
 
@@ -34,6 +40,7 @@ struct image_identity {
     enum image_kind kind;
     const char *name; // as recorded: a path, or something in brackets
     struct build_id build_id;
+    uint64_t instance; // the address of a module or of kernel code; the PID of a JIT or its memory
 };
 
 struct finder {
@@ -54,6 +61,12 @@ struct finding {
 /** Fails only for want of memory. The caller owns what @finding then holds. */
 MUST_CHECK struct error *finder_find(struct finder *finder, const struct image_identity *wanted,
                                      struct finding *finding);
+
+/** The path of the file that a JIT wrote as @name, or NULL. The caller frees it. */
+char *finder_find_side_file(const struct finder *finder, const char *name);
+
+/** Whether `perf inject --jit` made the file @name, for one piece of a JIT's code. */
+bool name_is_jitted(const char *name);
 
 /** Reads the folders when it is first called. */
 const symdir_index *finder_symdirs(struct finder *finder);

@@ -1,9 +1,9 @@
 #include "machine/machine.h"
 
-#include <string.h>
+#include "machine/jitdump.h"
 
-#define KERNEL_NAME "[kernel.kallsyms]"
-#define LOWEST_KERNEL_ADDRESS (UINT64_C(1) << 63)
+#include <fnmatch.h>
+#include <string.h>
 
 struct error *machine_new(const struct search_paths *paths, struct machine **out)
 {
@@ -29,6 +29,7 @@ void machine_free(struct machine *machine)
     VEC_FREE(&machine->threads);
     VEC_FREE(&machine->processes);
     maps_free(&machine->kernel_maps);
+    maps_free(&machine->guest_maps);
     schedule_free(&machine->schedule);
     image_set_free(&machine->images);
     dump_files_free(&machine->dump_files);
@@ -107,12 +108,19 @@ struct error *machine_fork(struct machine *machine, uint64_t time, struct task_i
     return comm ? machine_rename(machine, time, child, comm) : NULL;
 }
 
+static bool is_name_of_vcpu(const char *comm)
+{
+    // QEMU has the first; kvmtool, crosvm, Firecracker and Cloud Hypervisor have the second.
+    return fnmatch("CPU */KVM", comm, 0) == 0 || fnmatch("*vcpu*[0-9]", comm, 0) == 0;
+}
+
 struct error *machine_rename(struct machine *machine, uint64_t time, struct task_id task,
                              const char *comm)
 {
     struct thread *thread = thread_get(machine, task);
     struct thread_name name = {time, names_intern(&machine->names, comm)};
     TRY_ALLOC(thread && name.comm && VEC_PUSH(&thread->names, name));
+    thread->is_named_as_vcpu |= is_name_of_vcpu(comm);
     return NULL;
 }
 
@@ -157,25 +165,15 @@ static enum image_kind user_image_kind(const char *name)
     return name[0] == '[' || name[0] == '\0' ? IMAGE_ANONYMOUS : IMAGE_FILE;
 }
 
-static struct image *image_for(struct machine *machine, enum image_kind kind, const char *name,
-                               const struct build_id *own_id)
+struct image *machine_image(struct machine *machine, struct image_identity identity)
 {
-    const char *key = names_intern(&machine->names, name);
+    const char *key = names_intern(&machine->names, identity.name);
     if (!key)
         return NULL;
     const struct build_id *listed = table_get(&machine->build_ids_by_name, (uintptr_t)key, 0);
-    struct image_identity identity = {kind, key, listed && !own_id->size ? *listed : *own_id};
+    if (listed && !identity.build_id.size)
+        identity.build_id = *listed;
     return image_set_get(&machine->images, &identity);
-}
-
-static struct map map_of(const struct mapping *mapping, uint64_t time)
-{
-    return (struct map){
-        .start = mapping->start,
-        .end = add_saturating(mapping->start, mapping->size),
-        .offset = mapping->offset,
-        .from = time,
-    };
 }
 
 struct error *machine_map(struct machine *machine, uint64_t time, struct task_id task,
@@ -184,47 +182,41 @@ struct error *machine_map(struct machine *machine, uint64_t time, struct task_id
     TRY(machine_meet(machine, task));
     struct process *process = process_get(machine, task.pid);
     TRY_ALLOC(process);
-    struct map map = map_of(mapping, time);
-    if (mapping->is_code) {
-        enum image_kind kind = user_image_kind(mapping->name);
-        TRY_ALLOC(map.image = image_for(machine, kind, mapping->name, &mapping->build_id));
-        if (kind == IMAGE_VDSO)
-            map.offset = 0;
-        else if (kind == IMAGE_ANONYMOUS)
-            map.offset = map.start;
+    struct map map = {
+        .start = mapping->start,
+        .end = add_saturating(mapping->start, mapping->size),
+        .offset = mapping->offset,
+        .from = time,
+    };
+    if (!mapping->is_code || name_is_jitdump(mapping->name))
+        return maps_add(&process->maps, &machine->storage, map);
+
+    struct image_identity identity = {user_image_kind(mapping->name), mapping->name,
+                                      mapping->build_id, 0};
+    if (identity.kind == IMAGE_VDSO) {
+        map.offset = 0;
+    } else if (identity.kind == IMAGE_ANONYMOUS) {
+        map.offset = map.start;
+        identity.instance = (uint32_t)task.pid;
     }
-    return maps_add(&process->maps, &machine->storage, map);
+    TRY_ALLOC(map.image = machine_image(machine, identity));
+    return name_is_jitted(mapping->name) ? machine_map_jit_code(machine, task, &map, true)
+                                         : maps_add(&process->maps, &machine->storage, map);
 }
 
-struct error *machine_map_kernel(struct machine *machine, uint64_t time,
-                                 const struct mapping *mapping)
+struct error *machine_map_jit_code(struct machine *machine, struct task_id task,
+                                   const struct map *map, bool is_dated)
 {
-    struct map map = map_of(mapping, time);
-    if (!starts_with(mapping->name, KERNEL_NAME)) {
-        map.offset = 0;
-        TRY_ALLOC(map.image = image_for(machine, IMAGE_MODULE, mapping->name, &mapping->build_id));
-        return maps_add(&machine->kernel_maps, &machine->storage, map);
-    }
-
-    map.offset = map.start;
-    TRY_ALLOC(map.image = image_for(machine, IMAGE_KERNEL, KERNEL_NAME, &mapping->build_id));
-    const char *anchor = mapping->name + strlen(KERNEL_NAME);
-    TRY_ALLOC(map.image->anchor_name = names_intern(&machine->names, *anchor ? anchor : "_text"));
-    // simpleperf leaves the offset 0. If the start is 0 too, kptr_restrict hid the address.
-    map.image->anchor_address = mapping->offset ? mapping->offset : mapping->start;
-    if (mapping->size == 0)
-        map.end = UINT64_MAX;
-    return maps_add(&machine->kernel_maps, &machine->storage, map);
+    struct process *process = process_get(machine, task.pid);
+    TRY_ALLOC(process);
+    return maps_add_jit(&process->maps, &machine->storage, *map, is_dated);
 }
 
 struct error *machine_freeze(struct machine *machine)
 {
-    // With no record of where the kernel lay, all that can be tried is where it was linked.
-    if (machine->kernel_maps.entries.count == 0 && !machine->is_flat) {
-        struct map map = {LOWEST_KERNEL_ADDRESS, UINT64_MAX, LOWEST_KERNEL_ADDRESS, 0, 0, NULL};
-        TRY_ALLOC(map.image = image_for(machine, IMAGE_KERNEL, KERNEL_NAME, &(struct build_id){0}));
-        TRY(maps_add(&machine->kernel_maps, &machine->storage, map));
-    }
+    if (!machine->is_flat)
+        TRY(machine_complete_kernel_maps(machine));
+    maps_freeze(&machine->guest_maps);
     maps_freeze(&machine->kernel_maps);
     VEC_FOR (process, &machine->processes)
         maps_freeze(&(*process)->maps);
@@ -254,5 +246,6 @@ const struct map *machine_find_map(const struct machine *machine, const struct t
     if (!is_kernel && !thread)
         return NULL;
     struct map_view view = {is_kernel ? &machine->kernel_maps : &thread->process->maps, time, time};
-    return map_view_find(&view, address).map;
+    struct map_match match = map_view_find(&view, address);
+    return match.is_ambiguous ? NULL : match.map;
 }

@@ -25,13 +25,15 @@ struct thread {
     uint64_t exited;              // or TIME_NEVER
     const struct thread *earlier; // the one that had this TID before
     VEC(struct thread_name) names;
+    bool is_named_as_vcpu; // as virtual machine monitors name the threads that run a guest
 };
 
 struct machine {
     VEC(struct thread *) threads;
     VEC(struct process *) processes;
     struct maps kernel_maps;
-    bool is_flat; // `kernel_maps` hold for all code: see flat_memory.h
+    bool is_flat;           // `kernel_maps` hold for all code: see flat_memory.h
+    struct maps guest_maps; // of a guest's kernel
     struct schedule schedule;
     struct image_set images;
     dump_file_list dump_files;
@@ -83,9 +85,29 @@ void machine_exit(struct machine *machine, uint64_t time, int32_t tid);
 MUST_CHECK struct error *machine_map(struct machine *machine, uint64_t time, struct task_id task,
                                      const struct mapping *mapping);
 
-/** The kernel itself, or a module. */
-MUST_CHECK struct error *machine_map_kernel(struct machine *machine, uint64_t time,
-                                            const struct mapping *mapping);
+/** Code that a JIT put in place at `map->from`, which is only a bound unless it @is_dated. */
+MUST_CHECK struct error *machine_map_jit_code(struct machine *machine, struct task_id task,
+                                              const struct map *map, bool is_dated);
+
+/** The modules in kcore_dir. Call it first, so that records can say better. */
+MUST_CHECK struct error *machine_map_listed_modules(struct machine *machine);
+
+/** The kernel itself, or a module. Recorders tell only of those that were there from the start. */
+MUST_CHECK struct error *machine_map_kernel(struct machine *machine, const struct mapping *mapping);
+
+/** One function that the kernel has made or, unless it `is_code`, has freed. */
+MUST_CHECK struct error *machine_map_kernel_code(struct machine *machine, uint64_t time,
+                                                 const struct mapping *mapping);
+
+/** Ignores a guest's modules. */
+MUST_CHECK struct error *machine_map_guest_kernel(struct machine *machine,
+                                                  const struct mapping *mapping);
+
+/** Adds the kernel maps that no record gives. For machine_freeze(). */
+MUST_CHECK struct error *machine_complete_kernel_maps(struct machine *machine);
+
+/** With no build ID, @identity gets the one given to machine_set_build_id(). NULL if no memory. */
+struct image *machine_image(struct machine *machine, struct image_identity identity);
 
 MUST_CHECK struct error *machine_freeze(struct machine *machine);
 

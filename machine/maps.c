@@ -14,7 +14,8 @@ static int compare_overlap(const void *a, const void *b)
 
 static struct error *note_change(struct maps *maps, uint64_t time)
 {
-    if (maps->changes.count == 0 || VEC_LAST(&maps->changes)->time != time)
+    // Time 0 needs no entry, and so maps that have always been there can be added at any point.
+    if (time && (maps->changes.count == 0 || VEC_LAST(&maps->changes)->time != time))
         TRY_ALLOC(VEC_PUSH(&maps->changes, (struct map_change){time}));
     return NULL;
 }
@@ -27,13 +28,14 @@ static struct error *begin_part(struct maps *maps, struct arena *storage, const 
         return NULL;
     struct map *map = arena_alloc(storage, sizeof(*map));
     TRY_ALLOC(map);
-    *map = (struct map){start, end, map_offset_of(like, start), time, TIME_NEVER, like->image};
+    *map = (struct map){start,      end,         map_offset_of(like, start), time,
+                        TIME_NEVER, like->image, like->is_ambiguous};
     TRY_ALLOC(VEC_PUSH(&maps->entries, (struct map_entry){.start = start, .map = map}) &&
               tsearch(map, &maps->current, compare_overlap));
     return note_change(maps, time);
 }
 
-struct error *maps_add(struct maps *maps, struct arena *storage, struct map map)
+static struct error *add_to_layer(struct maps *maps, struct arena *storage, struct map map)
 {
     if (map.start >= map.end)
         return NULL;
@@ -48,13 +50,60 @@ struct error *maps_add(struct maps *maps, struct arena *storage, struct map map)
     return map.image ? begin_part(maps, storage, &map, map.start, map.end, map.from) : NULL;
 }
 
-struct error *maps_clear(struct maps *maps, uint64_t time)
+struct error *maps_add(struct maps *maps, struct arena *storage, struct map map)
 {
-    return maps_add(maps, NULL, (struct map){.end = UINT64_MAX, .from = time});
+    if (maps->jit && map.image && map.image->identity.kind != IMAGE_ANONYMOUS)
+        TRY(add_to_layer(maps->jit, storage,
+                         (struct map){.start = map.start, .end = map.end, .from = map.from}));
+    return add_to_layer(maps, storage, map);
 }
 
-struct error *maps_inherit(struct maps *maps, struct arena *storage, const struct maps *parent,
-                           uint64_t time)
+static struct maps *jit_layer(struct maps *maps, struct arena *storage)
+{
+    if (!maps->jit)
+        maps->jit = arena_alloc(storage, sizeof(*maps->jit));
+    return maps->jit;
+}
+
+struct error *maps_add_jit(struct maps *maps, struct arena *storage, struct map map, bool is_dated)
+{
+    TRY_ALLOC(jit_layer(maps, storage));
+    map.is_ambiguous = !is_dated && tfind(&map, &maps->jit->current, compare_overlap);
+    return add_to_layer(maps->jit, storage, map);
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    const struct map *first = ((const struct map_entry *)a)->map;
+    const struct map *second = ((const struct map_entry *)b)->map;
+    int order = compare_u64(first->start, second->start);
+    return order ? order : compare_u64(first->from, second->from);
+}
+
+struct error *maps_add_beneath(struct maps *maps, struct arena *storage, struct map map)
+{
+    VEC_SORT(&maps->entries, compare_entries);
+    uint64_t start = map.start;
+    for (size_t i = 0, count = maps->entries.count; i < count; i++) {
+        const struct map *other = maps->entries.items[i].map;
+        if (other->from == other->until)
+            continue;
+        TRY(begin_part(maps, storage, &map, start, min_u64(other->start, map.end), 0));
+        start = max_u64(start, other->end);
+    }
+    return begin_part(maps, storage, &map, start, map.end, 0);
+}
+
+struct error *maps_clear(struct maps *maps, uint64_t time)
+{
+    struct map all = {.end = UINT64_MAX, .from = time};
+    if (maps->jit)
+        TRY(add_to_layer(maps->jit, NULL, all));
+    return add_to_layer(maps, NULL, all);
+}
+
+static struct error *inherit_layer(struct maps *maps, struct arena *storage,
+                                   const struct maps *parent, uint64_t time)
 {
     VEC_FOR (entry, &parent->entries) {
         const struct map *map = entry->map;
@@ -62,6 +111,16 @@ struct error *maps_inherit(struct maps *maps, struct arena *storage, const struc
             TRY(begin_part(maps, storage, map, map->start, map->end, time));
     }
     return NULL;
+}
+
+struct error *maps_inherit(struct maps *maps, struct arena *storage, const struct maps *parent,
+                           uint64_t time)
+{
+    if (parent->jit) {
+        TRY_ALLOC(jit_layer(maps, storage));
+        TRY(inherit_layer(maps->jit, storage, parent->jit, time));
+    }
+    return inherit_layer(maps, storage, parent, time);
 }
 
 static void leave_map(void *map)
@@ -75,34 +134,34 @@ static void forget_current(struct maps *maps)
     maps->current = NULL;
 }
 
-static int compare_entries(const void *a, const void *b)
-{
-    const struct map *first = ((const struct map_entry *)a)->map;
-    const struct map *second = ((const struct map_entry *)b)->map;
-    int order = compare_u64(first->start, second->start);
-    return order ? order : compare_u64(first->from, second->from);
-}
-
 void maps_freeze(struct maps *maps)
 {
-    forget_current(maps);
-    VEC_SORT(&maps->entries, compare_entries);
-    uint64_t greatest_end = 0;
-    VEC_FOR (entry, &maps->entries)
-        entry->greatest_end = greatest_end = max_u64(greatest_end, entry->map->end);
+    for (struct maps *layer = maps; layer; layer = layer->jit) {
+        forget_current(layer);
+        VEC_SORT(&layer->entries, compare_entries);
+        uint64_t greatest_end = 0;
+        VEC_FOR (entry, &layer->entries)
+            entry->greatest_end = greatest_end = max_u64(greatest_end, entry->map->end);
+    }
 }
 
 void maps_free(struct maps *maps)
 {
-    forget_current(maps);
-    VEC_FREE(&maps->entries);
-    VEC_FREE(&maps->changes);
+    for (struct maps *layer = maps; layer; layer = layer->jit) {
+        forget_current(layer);
+        VEC_FREE(&layer->entries);
+        VEC_FREE(&layer->changes);
+    }
 }
 
 static uint64_t last_change_by(const struct maps *maps, uint64_t time)
 {
-    size_t count = maps ? VEC_COUNT_UP_TO(&maps->changes, time, time) : 0;
-    return count ? maps->changes.items[count - 1].time : 0;
+    uint64_t last = 0;
+    for (const struct maps *layer = maps; layer; layer = layer->jit) {
+        size_t count = VEC_COUNT_UP_TO(&layer->changes, time, time);
+        last = count ? max_u64(last, layer->changes.items[count - 1].time) : last;
+    }
+    return last;
 }
 
 struct map_view maps_view(const struct maps *maps, uint64_t earliest, uint64_t latest)
@@ -142,7 +201,7 @@ static void keep_clear_of_rivals(const struct map_view *view, uint64_t address,
     }
 }
 
-struct map_match map_view_find(const struct map_view *view, uint64_t address)
+static struct map_match find_in_layer(const struct map_view *view, uint64_t address)
 {
     struct map_match match = {.start = address, .end = add_saturating(address, 1)};
     if (!view->maps)
@@ -157,7 +216,36 @@ struct map_match map_view_find(const struct map_view *view, uint64_t address)
     }
     if (match.map && view->earliest != view->latest)
         keep_clear_of_rivals(view, address, &match);
+    match.is_ambiguous |= match.map && match.map->is_ambiguous;
     return match;
+}
+
+/** Shrinks @match to the addresses around @address at which @layer never had a map. */
+static void keep_clear_of_layer(const struct maps *layer, uint64_t address, struct map_match *match)
+{
+    const struct map_entry *entries = layer->entries.items;
+    size_t before = VEC_COUNT_UP_TO(&layer->entries, start, address);
+    if (before > 0)
+        match->start = max_u64(match->start, min_u64(entries[before - 1].greatest_end, address));
+    if (before < layer->entries.count)
+        match->end = min_u64(match->end, entries[before].start);
+}
+
+struct map_match map_view_find(const struct map_view *view, uint64_t address)
+{
+    struct map_match plain = find_in_layer(view, address);
+    if (!view->maps || !view->maps->jit)
+        return plain;
+    struct map_view jit_view = {view->maps->jit, view->earliest, view->latest};
+    struct map_match jitted = find_in_layer(&jit_view, address);
+    if (!jitted.map) {
+        keep_clear_of_layer(view->maps->jit, address, &plain);
+        return plain;
+    }
+    bool was_replaced = plain.map && plain.map->from >= jitted.map->until &&
+                        plain.map->image->identity.kind != IMAGE_ANONYMOUS;
+    jitted.is_ambiguous |= plain.is_ambiguous || was_replaced;
+    return jitted;
 }
 
 const uint8_t *map_code_at(const struct map *map, uint64_t address, size_t size)

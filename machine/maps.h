@@ -3,6 +3,9 @@
 // Changes are made in time order, and then the history is frozen for look-ups from any thread.
 // A map never changes shape: when another covers part of it, it ends, and what is left of it
 // begins anew. So at any one time, maps do not overlap.
+//
+// A JIT's code lies within anonymous memory, which is mapped again at each change of protection.
+// So that code has a history of its own, which is asked first, and which only files and exec cover.
 #pragma once
 
 #include "machine/image.h"
@@ -16,6 +19,7 @@ struct map {
     uint64_t from;   // its lifetime
     uint64_t until;
     struct image *image;
+    bool is_ambiguous; // other code was here too, and no time tells when
 };
 
 struct map_entry {
@@ -32,11 +36,19 @@ struct map_change {
 struct maps {
     VEC(struct map_entry) entries;
     VEC(struct map_change) changes;
-    void *current; // a tsearch() tree of the maps that have not ended
+    void *current;    // a tsearch() tree of the maps that have not ended
+    struct maps *jit; // may be NULL
 };
 
 /** Adds @map at its time `from`, over whatever it covers. With no image, it only covers. */
 MUST_CHECK struct error *maps_add(struct maps *maps, struct arena *storage, struct map map);
+
+/** Adds a JIT's code. Unless it @is_dated, it is ambiguous if it covers other code of a JIT. */
+MUST_CHECK struct error *maps_add_jit(struct maps *maps, struct arena *storage, struct map map,
+                                      bool is_dated);
+
+/** Adds, for all time, those parts of @map where no other has ever been. Call it last. */
+MUST_CHECK struct error *maps_add_beneath(struct maps *maps, struct arena *storage, struct map map);
 
 /** Ends every map, as exec does. */
 MUST_CHECK struct error *maps_clear(struct maps *maps, uint64_t time);
@@ -76,6 +88,15 @@ static inline uint64_t map_offset_of(const struct map *map, uint64_t address)
 static inline uint64_t map_address_of(const struct map *map, uint64_t offset)
 {
     return offset - map->offset + map->start;
+}
+
+/** Whether a module's branch goes to @address only for want of its target. @map may be NULL. */
+static inline bool map_is_unknown_target(const struct map *map, uint64_t address)
+{
+    uint64_t offset = map && map->image->identity.kind == IMAGE_MODULE
+                          ? image_code(map->image)->unknown_target
+                          : 0;
+    return offset && offset == map_offset_of(map, address);
 }
 
 /** The @size bytes at @address, or NULL if they are not all known. @map may be NULL. */

@@ -9,6 +9,16 @@ const char *path_base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+int path_folder_length(const char *path)
+{
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    while (length > 0 && path[length - 1] != '/')
+        length--;
+    return (int)length;
+}
+
 bool path_climbs(const char *path)
 {
     for (const char *at = path; (at = strstr(at, "..")); at += 2) {

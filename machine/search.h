@@ -39,5 +39,8 @@ void search_free(struct search *search);
 /** The last part of @path. */
 const char *path_base_name(const char *path);
 
+/** The length of what comes before the last part of @path, for "%.*s". */
+int path_folder_length(const char *path);
+
 /** Whether @path has a "..". A recorded path never does, so it is only a way out of a folder. */
 bool path_climbs(const char *path);

@@ -52,6 +52,7 @@ static struct error *capture_read(struct capture *capture, const struct capture_
                           &capture->file));
     capture->name = capture->file->source->name;
     struct search_paths search = options->search;
+    search.capture_path = options->path;
     if (!search.kcore_dir)
         search.kcore_dir = capture->file->folder.kcore_dir;
     TRY(machine_new(&search, &capture->machine));

@@ -1,5 +1,7 @@
 #include "timeline/first_pass.h"
 
+#include "timeline/code_records.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -124,6 +126,8 @@ static struct error *take_record(struct first_pass *pass, const struct perf_reco
     case RECORD_TIME_CONV:
         capture->time_conv = time_conv_parse(body);
         return NULL;
+    case RECORD_SIMPLEPERF_KALLSYMS:
+        return code_records_take_kallsyms(capture, body, is_malformed);
     case RECORD_LOST:
         cursor_u64(&body); // the event's ID
         capture->lost_records += cursor_u64(&body);
@@ -283,6 +287,7 @@ static struct error *run(struct first_pass *pass)
     settle_trace_units(pass);
     TRY(read_features(capture));
     note_losses(capture);
+    TRY(code_records_finish(capture, pass->history));
 
     bool needs_schedule = capture->units.units.count > 0 && !capture->rings.is_per_thread;
     TRY(history_replay(pass->history, capture->machine, needs_schedule));

@@ -1,5 +1,9 @@
 #include "timeline/history.h"
 
+enum {
+    KSYMBOL_REMOVED = 1
+};
+
 static const char *keep_string(struct history *history, const char *text)
 {
     return arena_copy(&history->storage, text, strlen(text));
@@ -14,6 +18,20 @@ static struct error *read_mmap(struct history *history, const struct perf_record
                               mmap.file_offset, keep_string(history, mmap.name),
                               mmap.build_id,    mmap.is_code};
     happening->task = (struct task_id){mmap.pid, mmap.tid};
+    happening->mapping = arena_copy(&history->storage, &mapping, sizeof(mapping));
+    TRY_ALLOC(mapping.name && happening->mapping);
+    return NULL;
+}
+
+static struct error *read_ksymbol(struct history *history, struct cursor body,
+                                  struct happening *happening, bool *is_whole)
+{
+    struct mapping mapping = {.start = cursor_u64(&body)};
+    mapping.size = cursor_u32(&body);
+    cursor_u16(&body); // BPF, or other code
+    mapping.is_code = !(cursor_u16(&body) & KSYMBOL_REMOVED);
+    mapping.name = keep_string(history, cursor_string(&body));
+    *is_whole = !body.overrun;
     happening->mapping = arena_copy(&history->storage, &mapping, sizeof(mapping));
     TRY_ALLOC(mapping.name && happening->mapping);
     return NULL;
@@ -63,6 +81,9 @@ struct error *history_add(struct history *history, const struct perf_record *rec
     case RECORD_MMAP2:
         TRY(read_mmap(history, record, &happening, &is_whole));
         break;
+    case RECORD_KSYMBOL:
+        TRY(read_ksymbol(history, record->body, &happening, &is_whole));
+        break;
     case RECORD_COMM:
         TRY(read_comm(history, record, &happening, &is_whole));
         break;
@@ -87,6 +108,28 @@ struct error *history_add(struct history *history, const struct perf_record *rec
     return NULL;
 }
 
+struct error *history_add_jit_code(struct history *history, struct task_id task,
+                                   const struct map *map, bool is_dated)
+{
+    struct happening happening = {
+        .time = map->from,
+        .order = history->happenings.count,
+        .type = is_dated ? HAPPENING_DATED_JIT_CODE : HAPPENING_UNDATED_JIT_CODE,
+        .cpu = -1,
+        .task = task,
+        .jit_code = arena_copy(&history->storage, map, sizeof(*map)),
+    };
+    TRY_ALLOC(happening.jit_code && VEC_PUSH(&history->happenings, happening));
+    return NULL;
+}
+
+/** A guest's maps and names are not the host's. */
+static struct error *replay_in_guest(const struct happening *happening, struct machine *machine)
+{
+    bool is_map = happening->type == RECORD_MMAP || happening->type == RECORD_MMAP2;
+    return is_map ? machine_map_guest_kernel(machine, happening->mapping) : NULL;
+}
+
 static struct error *replay_switch(const struct happening *happening, struct machine *machine,
                                    bool wants_schedule)
 {
@@ -104,13 +147,19 @@ static struct error *replay(const struct happening *happening, struct machine *m
 {
     uint64_t time = happening->time;
     if (misc_is_guest(happening->misc))
-        return NULL; // a guest's maps and names are not the host's
+        return replay_in_guest(happening, machine);
     switch (happening->type) {
     case RECORD_MMAP:
     case RECORD_MMAP2:
         if (misc_is_kernel(happening->misc) || happening->task.pid == -1)
-            return machine_map_kernel(machine, time, happening->mapping);
+            return machine_map_kernel(machine, happening->mapping);
         return machine_map(machine, time, happening->task, happening->mapping);
+    case RECORD_KSYMBOL:
+        return machine_map_kernel_code(machine, time, happening->mapping);
+    case HAPPENING_DATED_JIT_CODE:
+    case HAPPENING_UNDATED_JIT_CODE:
+        return machine_map_jit_code(machine, happening->task, happening->jit_code,
+                                    happening->type == HAPPENING_DATED_JIT_CODE);
     case RECORD_COMM:
         if (happening->misc & MISC_COMM_EXEC)
             TRY(machine_exec(machine, time, happening->task));

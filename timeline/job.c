@@ -166,6 +166,8 @@ static struct error *add_event(struct builder *builder, const struct flow_event 
         event->kind = EVENT_EXCEPTION;
     } else {
         event->kind = EVENT_GAP;
+        if (map_is_unknown_target(event->map, event->address))
+            event->address = 0;
         mark_break(builder);
     }
     return NULL;

@@ -3,7 +3,6 @@
 enum {
     ASID_BITS = 8, // a 32-bit kernel writes the TID above the ASID
     MAX_KEPT_SCOPES = 4096,
-    GUEST_KERNEL_LEVEL = 1,
 };
 
 struct span {
@@ -42,13 +41,30 @@ static int32_t named_tid(const struct scopes *scopes, const struct pe_context *p
     return scopes->stream->piece->ring->tid;
 }
 
-/** A host kernel that puts TIDs in the VMID runs at EL2, so EL1 is a guest's, and EL0 under it. */
+/** Only a CPU with FEAT_TRF, which ETE and virtual timestamps imply, can leave guests out. */
+static bool may_trace_guests(const struct scopes *scopes)
+{
+    const struct trace_unit *unit = scopes->stream->unit;
+    const struct perf_attr *attr = scopes->capture->trace_attr;
+    bool has_filter = unit->settings.protocol == PROTOCOL_ETE || unit->virtual_counter;
+    return !(has_filter && attr && bit_is_set(attr->flags, ATTR_EXCLUDE_GUEST));
+}
+
+/** A host kernel that puts TIDs in the VMID runs at EL2. Under any other, no guest can be told. */
+static bool is_in_guest(struct scopes *scopes, const struct pe_context *pe)
+{
+    const struct machine *machine = scopes->capture->machine;
+    if (machine->is_flat || !settings_have_thread_in_vmid(&scopes->stream->unit->settings))
+        return false;
+    int32_t tid = named_tid(scopes, pe);
+    const struct thread *thread = machine_find_thread(machine, tid, scopes->place->latest);
+    return guests_take_context(&scopes->guests, tid, pe->exception_level,
+                               thread && thread->is_named_as_vcpu && may_trace_guests(scopes));
+}
+
 static enum privilege privilege_of(struct scopes *scopes, const struct pe_context *pe)
 {
-    if (pe->exception_level > 0 && !scopes->capture->machine->is_flat)
-        scopes->is_in_guest = pe->exception_level == GUEST_KERNEL_LEVEL &&
-                              settings_have_thread_in_vmid(&scopes->stream->unit->settings);
-    if (scopes->is_in_guest)
+    if (is_in_guest(scopes, pe))
         return PRIVILEGE_GUEST;
     return pe->exception_level > 0 ? PRIVILEGE_KERNEL : PRIVILEGE_USER;
 }
@@ -72,7 +88,7 @@ static bool scope_for_span(const struct scopes *scopes, const struct pe_context 
 
     const struct maps *maps = thread ? &thread->process->maps : NULL;
     if (scope->privilege != PRIVILEGE_USER)
-        maps = scope->privilege == PRIVILEGE_KERNEL ? &machine->kernel_maps : NULL;
+        maps = scope->privilege == PRIVILEGE_KERNEL ? &machine->kernel_maps : &machine->guest_maps;
     if (machine->is_flat)
         maps = &machine->kernel_maps;
     scope->view = maps_view(maps, span.earliest, span.latest);
@@ -161,6 +177,8 @@ static struct code_region find_code(void *context, const void *opaque_scope, uin
         region.fault = code->finding.fault;
         return region;
     }
+    if (!map->image->was_decoded)
+        map->image->was_decoded = true;
     uint64_t before = min_u64(offset - segment->offset, address - match.start);
     uint64_t after = min_u64(segment->size - (offset - segment->offset), match.end - address);
     return (struct code_region){
@@ -182,12 +200,13 @@ struct decoder_host scopes_begin(struct scopes *scopes, const struct capture *ca
     scopes->clock = clock;
     scopes->stream = stream;
     scopes->place = capture_place_of(capture, stream);
-    scopes->is_in_guest = false;
+    guests_free(&scopes->guests);
     return (struct decoder_host){scopes, choose_scope, find_code};
 }
 
 void scopes_free(struct scopes *scopes)
 {
+    guests_free(&scopes->guests);
     table_free(&scopes->by_tid);
     arena_free(&scopes->storage);
 }

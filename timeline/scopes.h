@@ -4,6 +4,7 @@
 
 #include "timeline/clock.h"
 #include "timeline/event.h"
+#include "timeline/guests.h"
 
 struct scope {
     int32_t pid;
@@ -23,7 +24,7 @@ struct scopes {
     const struct clock *clock;
     const struct stream *stream;
     const struct stream_place *place;
-    bool is_in_guest;
+    struct guests guests;
     struct table by_tid;
     struct arena storage;
 };

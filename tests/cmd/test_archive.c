@@ -174,7 +174,8 @@ static void an_archive_of_version_1_still_opens(void **state)
         assert_string_equal(result.output, "             1000 main\n"
                                            "            70000 helper\n"
                                            " ffff800008010000 vector\n");
-        assert_string_equal(result.errors, "");
+        assert_contains(result.errors, "vmlinux, which may not be what ran");
+        assert_string_equal(strchr(result.errors, '\n'), "\n"); // and no other warning
         program_result_free(&result);
         free(path);
     }

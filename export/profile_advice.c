@@ -46,10 +46,17 @@ static void add_llvm_command(const struct command_words *words, note_list *notes
               is_separate ? words->debug_file : "", words->profile);
 }
 
+/** NULL for a kernel module, a memory dump and code from kcore. */
+static const struct elf_file *linked_file_of(struct image *image)
+{
+    const struct elf_file *file = image_code(image)->finding.file;
+    return file && (file->type == ET_EXEC || file->type == ET_DYN) ? file : NULL;
+}
+
 struct error *profile_add_commands(const struct written_profile *profile, note_list *notes)
 {
     struct image *image = profile->binary->image;
-    const struct elf_file *file = image_code(image)->finding.file;
+    const struct elf_file *file = linked_file_of(image);
     if (!file)
         return NULL;
     const struct elf_file *debug_file =
@@ -145,9 +152,9 @@ void profile_add_warnings(const struct written_profile *profile, const struct ta
                           note_list *notes)
 {
     struct image *image = profile->binary->image;
-    const struct elf_file *file = image_code(image)->finding.file;
+    const struct elf_file *file = linked_file_of(image);
     warn_of_lost_code(profile->binary, tally, notes);
-    if (!file || file->type == ET_REL) {
+    if (!file) {
         notes_add(notes, "%s is not a linked ELF file, which the tools that read profiles need",
                   image->identity.name);
         return;

@@ -7,7 +7,8 @@
 
 struct totals {
     uint64_t instructions;
-    uint64_t branches; // taken
+    uint64_t user_instructions; // outside the kernel and its modules; only reports count them
+    uint64_t branches;          // taken
     uint64_t cycles;
     uint64_t entries; // executions of a function's first instruction
     uint64_t gaps;
@@ -93,6 +94,7 @@ void counts_free(struct counts *counts);
 static inline void totals_add(struct totals *sum, const struct totals *part)
 {
     sum->instructions += part->instructions;
+    sum->user_instructions += part->user_instructions;
     sum->branches += part->branches;
     sum->cycles += part->cycles;
     sum->entries += part->entries;

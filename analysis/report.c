@@ -72,8 +72,8 @@ static struct error *add_totals(struct report_builder *builder, size_t site_inde
 {
     struct report *report = builder->report;
     size_t number = table_get_number(&builder->row_indexes, site_index, (uintptr_t)symbol);
+    const struct site *site = &builder->counts->sites.items[site_index];
     if (!number) {
-        const struct site *site = &builder->counts->sites.items[site_index];
         const struct cell cells[SORT_KEY_COUNT] = {
             [KEY_COMM].name = site->task.comm ? site->task.comm : UNKNOWN_NAME,
             [KEY_PID].number = site->task.pid,
@@ -89,8 +89,11 @@ static struct error *add_totals(struct report_builder *builder, size_t site_inde
         TRY_ALLOC(VEC_PUSH(&report->rows, row) &&
                   table_put_number(&builder->row_indexes, site_index, (uintptr_t)symbol, number));
     }
-    totals_add(&report->rows.items[number - 1].totals, totals);
-    totals_add(&report->totals, totals);
+    struct totals part = *totals;
+    if (site->image && !image_is_in_kernel(site->image))
+        part.user_instructions = part.instructions;
+    totals_add(&report->rows.items[number - 1].totals, &part);
+    totals_add(&report->totals, &part);
     return NULL;
 }
 

@@ -23,6 +23,7 @@ extern const struct command report_command;
 extern const struct command script_command;
 extern const struct command info_command;
 extern const struct command export_command;
+extern const struct command check_command;
 extern const struct command dump_command;
 extern const struct command inject_command;
 extern const struct command archive_command;

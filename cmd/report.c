@@ -37,6 +37,8 @@ static const struct option_spec report_specs[] = {
     {0, "no-children", NULL, "each function's own counts (the default)", CALLS(unset_children)},
     {0, "calls", "SYMBOL", "what each call of a function cost, and the slowest",
      SETS(report_settings, called_function)},
+    {0, "baseline", "FILE", "the change since a capture, archive or JSON report",
+     SETS(report_settings, baseline_path)},
     {0, "percent-limit", "PERCENT", "leave out rows with a smaller share",
      CALLS(set_percent_limit)},
     {0, "stdio", NULL, "accepted, as perf has it, and ignored", CALLS(option_ignore)},
@@ -48,7 +50,7 @@ static struct error *write_report(struct session *session, const struct report_s
     const struct options *options = &session->options;
     const struct tally *tally = timeline_tally(session->timeline);
     if (settings->format == REPORT_JSON)
-        report_write_json(report, tally, session->output);
+        report_write_json(report, session->capture, tally, &options->filter, session->output);
     else if (settings->format == REPORT_CSV)
         report_write_csv(report, session->output);
     else if (report->totals.instructions && settings->order.count)
@@ -85,6 +87,8 @@ static struct error *run_report(struct session *session, void *opaque_settings)
         return error_new(
             ERROR_USAGE,
             "--calls is a report of its own, and goes with neither --children nor --sort");
+    if (settings->baseline_path)
+        return report_against_baseline(session, settings);
     TRY(session_open_capture(session));
     session_warn_of_capture(session);
     if (settings->called_function)

@@ -16,6 +16,7 @@ struct report_settings {
     double least_percent;
     bool wants_children;
     const char *called_function;
+    const char *baseline_path;
 };
 
 /** The reports that need call stacks. The capture is open; they do the rest. */
@@ -23,3 +24,7 @@ MUST_CHECK struct error *report_children(struct session *session,
                                          const struct report_settings *settings);
 MUST_CHECK struct error *report_calls(struct session *session,
                                       const struct report_settings *settings);
+
+/** The change in each symbol's instructions. It opens the capture itself, after the baseline. */
+MUST_CHECK struct error *report_against_baseline(struct session *session,
+                                                 const struct report_settings *settings);

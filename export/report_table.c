@@ -4,6 +4,7 @@
 #include "export/csv.h"
 #include "export/info.h"
 #include "export/json.h"
+#include "export/saved_report.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -135,12 +136,17 @@ void report_write_csv(const struct report *report, struct output *output)
     }
 }
 
-void report_write_json(const struct report *report, const struct tally *tally,
+void report_write_json(const struct report *report, const struct capture *capture,
+                       const struct tally *tally, const struct filter *filter,
                        struct output *output)
 {
     struct json_object *document = json_document_new();
     json_add_count(document, "instructions", report->totals.instructions);
+    json_add_count(document, "user_instructions", report->totals.user_instructions);
     info_add_gaps(document, tally);
+    struct losses losses = losses_of(capture, tally);
+    saved_report_add_losses(document, &losses);
+    saved_report_add_filters(document, filter);
     struct json_object *rows = json_add_array(document, "rows");
     VEC_FOR (row, &report->rows) {
         struct json_object *object = json_add_object(rows, NULL);
@@ -153,6 +159,7 @@ void report_write_json(const struct report *report, const struct tally *tally,
         }
         for (size_t column = 0; column < count_column_count(report); column++)
             json_add_count(object, count_columns[column].name, count_in(&row->totals, column));
+        json_add_count(object, "user_instructions", row->totals.user_instructions);
     }
     json_document_write(document, output);
 }

@@ -8,6 +8,7 @@ void report_write_text(const struct report *report, const struct style *style,
                        struct output *output);
 void report_write_csv(const struct report *report, struct output *output);
 
-/** Includes the gaps of @tally, so that a program need not read standard error. */
-void report_write_json(const struct report *report, const struct tally *tally,
+/** Includes the losses and the filters, so that a program knows what the counts leave out. */
+void report_write_json(const struct report *report, const struct capture *capture,
+                       const struct tally *tally, const struct filter *filter,
                        struct output *output);

@@ -1,4 +1,4 @@
-// A perf.data of ordinary samples has no instructions to report, and `report` must say why.
+// A perf.data of ordinary samples has no instructions, and each command must say why.
 #include "auxtrace/perf_writer.h"
 #include "base/packer.h"
 #include "tests/support/files.h"
@@ -40,21 +40,27 @@ static void write_samples(const char *path)
     assert_int_equal(fclose(file), 0);
 }
 
-static void report_says_that_there_are_only_samples(void **state)
+static void commands_say_that_there_are_only_samples(void **state)
 {
     char *path = format_text("%s/perf.data", (const char *)*state);
     write_samples(path);
-    struct program_result result = RUN_ETMSCOPE("report", "-i", path);
-    assert_int_equal(result.status, 1);
-    assert_contains(result.errors, "no CoreSight trace, only 3 samples");
-    program_result_free(&result);
+    struct program_result results[] = {
+        RUN_ETMSCOPE("report", "-i", path),
+        RUN_ETMSCOPE("check", "-i", path),
+        RUN_ETMSCOPE("export", "--format", "folded", "-o", "-", "-i", path),
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(results); i++) {
+        assert_int_equal(results[i].status, 1);
+        assert_contains(results[i].errors, "no CoreSight trace, only 3 samples");
+        program_result_free(&results[i]);
+    }
     free(path);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(report_says_that_there_are_only_samples, scratch_setup,
+        cmocka_unit_test_setup_teardown(commands_say_that_there_are_only_samples, scratch_setup,
                                         scratch_teardown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

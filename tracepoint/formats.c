@@ -97,7 +97,12 @@ void tracepoint_formats_free(struct tracepoint_formats *formats)
     free(formats);
 }
 
-static struct tep_event *find_format(struct tracepoint_formats *formats, uint64_t id)
+struct tep_handle *tracepoint_formats_handle(struct tracepoint_formats *formats)
+{
+    return formats ? formats->tep : NULL;
+}
+
+struct tep_event *tracepoint_formats_find(struct tracepoint_formats *formats, uint64_t id)
 {
     return formats && id <= INT_MAX ? tep_find_event(formats->tep, (int)id) : NULL;
 }
@@ -105,7 +110,7 @@ static struct tep_event *find_format(struct tracepoint_formats *formats, uint64_
 bool tracepoint_formats_name(struct tracepoint_formats *formats, uint64_t id, char *name,
                              size_t size)
 {
-    const struct tep_event *format = find_format(formats, id);
+    const struct tep_event *format = tracepoint_formats_find(formats, id);
     if (format)
         snprintf(name, size, "%s:%s", format->system, format->name);
     return format != NULL;
@@ -133,7 +138,7 @@ static bool fields_fit(const struct tep_format_field *field, struct cursor paylo
 const char *tracepoint_formats_print(struct tracepoint_formats *formats, uint64_t id,
                                      struct cursor payload)
 {
-    struct tep_event *format = find_format(formats, id);
+    struct tep_event *format = tracepoint_formats_find(formats, id);
     if (!format)
         return "[the capture has no format for this event]";
     // libtraceevent picks the format by the payload's own first field.

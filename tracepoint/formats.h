@@ -24,3 +24,7 @@ bool tracepoint_formats_name(struct tracepoint_formats *formats, uint64_t id, ch
  */
 const char *tracepoint_formats_print(struct tracepoint_formats *formats, uint64_t id,
                                      struct cursor payload);
+
+/** For the other files of this folder. Both take a NULL @formats, and then give NULL. */
+struct tep_handle *tracepoint_formats_handle(struct tracepoint_formats *formats);
+struct tep_event *tracepoint_formats_find(struct tracepoint_formats *formats, uint64_t id);

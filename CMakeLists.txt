@@ -3,6 +3,7 @@ project(etmscope VERSION 0.1.0 LANGUAGES C)
 
 option(ETMSCOPE_BUILD_TESTS "Build the tests and the capture generator (needs cmocka)" OFF)
 option(ETMSCOPE_MINIMAL "Leave out the features that need more than the five core libraries" OFF)
+option(ETMSCOPE_LTO "Optimise the program at link time (gcc)" OFF)
 option(ETMSCOPE_WERROR "Treat compiler warnings as errors" OFF)
 option(ETMSCOPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -44,6 +45,15 @@ file(GLOB command_sources CONFIGURE_DEPENDS cmd/*.c)
 add_executable(etmscope ${command_sources})
 target_compile_definitions(etmscope PRIVATE ETMSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(etmscope PRIVATE libetmscope)
+
+# Each packet and each sample passes through several small modules. The objects also hold plain
+# code, so that the tests and other users of the library link quickly.
+if(ETMSCOPE_LTO AND CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT ETMSCOPE_SANITIZE)
+  target_compile_options(libetmscope PRIVATE -flto -ffat-lto-objects)
+  target_compile_options(etmscope PRIVATE -flto)
+  target_link_options(etmscope PRIVATE -flto=auto)
+  add_link_options(-fno-lto)
+endif()
 
 if(ETMSCOPE_BUILD_TESTS)
   enable_testing()

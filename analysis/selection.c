@@ -37,6 +37,8 @@ static struct error *visit_part(const struct event *event, uint64_t from, uint64
         part.range_count = 1;
         part.address = cut.start;
         part.instructions = cut.instructions;
+        part.time = part.end_time = event_time_of(event, end - 1);
+        part.pace = 0;
         part.branches = range_is_taken(&cut);
         if (end < event->instructions) {
             part.cycles = 0;

@@ -14,11 +14,10 @@ typedef VEC(struct heap_entry) heap;
 
 static inline bool heap_entry_before(const struct heap_entry *a, const struct heap_entry *b)
 {
-    if (a->time != b->time)
-        return a->time < b->time;
-    if (a->ties[0] != b->ties[0])
-        return a->ties[0] < b->ties[0];
-    return a->ties[1] < b->ties[1];
+    // With & and |, not && and ||: in a merge these comparisons cannot be predicted.
+    bool wins_tie =
+        (a->ties[0] < b->ties[0]) | ((a->ties[0] == b->ties[0]) & (a->ties[1] < b->ties[1]));
+    return (a->time < b->time) | ((a->time == b->time) & wins_tie);
 }
 
 /** The least entry, or NULL. */
@@ -33,8 +32,8 @@ static inline void heap_replace_top(heap *entries, struct heap_entry entry)
     struct heap_entry *items = entries->items;
     size_t at = 0;
     for (size_t child = 1; child < entries->count; child = 2 * at + 1) {
-        if (child + 1 < entries->count && heap_entry_before(&items[child + 1], &items[child]))
-            child++;
+        if (child + 1 < entries->count)
+            child += heap_entry_before(&items[child + 1], &items[child]);
         if (!heap_entry_before(&items[child], &entry))
             break;
         items[at] = items[child];

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -118,9 +119,42 @@ void output_signed(struct output *output, int64_t number, unsigned width, char f
         '-';
 }
 
+/** The eight hex digits of @number, in the order in which they lie in memory. */
+static uint64_t hex_digits(uint32_t number)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t nibbles = number;
+    nibbles = (nibbles | nibbles << 16) & UINT64_C(0x0000ffff0000ffff);
+    nibbles = (nibbles | nibbles << 8) & UINT64_C(0x00ff00ff00ff00ff);
+    nibbles = (nibbles | nibbles << 4) & 0x0f * ones;
+    uint64_t letters = (nibbles + 6 * ones) >> 4 & ones;
+    return htobe64(nibbles + '0' * ones + letters * ('a' - '0' - 10));
+}
+
+/** Blanks the first @count of eight digits, which are zeros. */
+static uint64_t blank_zeros(uint64_t digits, unsigned count)
+{
+    uint64_t leading = count < 8 ? (UINT64_C(1) << 8 * count) - 1 : UINT64_MAX;
+    return digits - htole64(leading & UINT64_C(0x1010101010101010)); // '0' - ' ' in each
+}
+
+static unsigned hex_digit_count(uint64_t number)
+{
+    return (unsigned)(67 - __builtin_clzll(number | 1)) / 4;
+}
+
+void output_address(struct output *output, uint64_t address)
+{
+    unsigned blanks = 16 - hex_digit_count(address);
+    uint64_t halves[2] = {blank_zeros(hex_digits((uint32_t)(address >> 32)), blanks),
+                          blank_zeros(hex_digits((uint32_t)address), blanks > 8 ? blanks - 8 : 0)};
+    memcpy(output_room(output), halves, sizeof(halves));
+    output->used += sizeof(halves);
+}
+
 void output_hex(struct output *output, uint64_t number, unsigned width, char fill)
 {
-    unsigned digits = (unsigned)(67 - __builtin_clzll(number | 1)) / 4;
+    unsigned digits = hex_digit_count(number);
     char *end = number_field(output, digits, width, fill);
     for (; digits > 0; digits--, number >>= 4)
         *--end = "0123456789abcdef"[number & 0xf];

@@ -66,4 +66,7 @@ void output_decimal(struct output *output, uint64_t number, unsigned width, char
 void output_signed(struct output *output, int64_t number, unsigned width, char fill);
 void output_hex(struct output *output, uint64_t number, unsigned width, char fill);
 
+/** In hex, padded on the left to 16 columns. */
+void output_address(struct output *output, uint64_t address);
+
 PRINTF_LIKE(2, 3) void output_printf(struct output *output, const char *format, ...);

@@ -58,7 +58,7 @@ void code_write_symbol(struct output *output, const struct map *map, uint64_t ad
 void code_write_place(struct output *output, const struct map *map, uint64_t address,
                       struct place_parts parts)
 {
-    output_hex(output, address, ADDRESS_WIDTH, ' ');
+    output_address(output, address);
     if (!address)
         map = NULL;
     if (parts.symbol) {

@@ -60,6 +60,7 @@ struct event {
 
     uint64_t time; // instructions are spread evenly after this, up to and including `end_time`
     uint64_t end_time;
+    uint64_t pace; // the time for each instruction, in fixed point
     uint64_t tick; // orders events of equal time
 
     uint64_t address; // the first instruction, the preferred return address, or where a gap begins
@@ -89,14 +90,23 @@ static inline bool event_is_from_record(const struct event *event)
 
 typedef struct error *event_visitor_fn(void *context, const struct event *event);
 
+enum {
+    PACE_FRACTION_BITS = 24
+};
+
+/** Must follow any change of a batch's times. */
+static inline void event_set_pace(struct event *event)
+{
+    uint64_t span = min_u64(event->end_time - event->time, UINT64_MAX >> (PACE_FRACTION_BITS + 1));
+    // Rounded up, so that the last instruction is not left short of the end.
+    event->pace = span ? ((span << PACE_FRACTION_BITS) - 1) / event->instructions + 1 : 0;
+}
+
 /** When the instruction at @index of a batch had run. */
 static inline uint64_t event_time_of(const struct event *event, uint64_t index)
 {
-    uint64_t span = event->end_time - event->time;
-    if (span == 0)
-        return event->time;
-    double share = (double)(index + 1) / (double)event->instructions;
-    return event->time + min_u64((uint64_t)((double)span * share), span);
+    return min_u64(event->time + ((index + 1) * event->pace >> PACE_FRACTION_BITS),
+                   event->end_time);
 }
 
 /** How many of a batch's instructions had run before @time. */

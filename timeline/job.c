@@ -57,6 +57,8 @@ static void date_evenly(struct builder *builder, uint64_t time)
 
     uint64_t done = 0;
     uint64_t now = whole.instructions ? whole.time : time;
+    if (whole.instructions && end - builder->undated > 1)
+        event_set_pace(&whole);
     for (; builder->undated < end; builder->undated++) {
         struct event *event = &events[builder->undated];
         event->tick = builder->last_timestamp;

@@ -113,6 +113,8 @@ struct error *lane_pop(struct lane *lane, struct lane_supply *supply, uint64_t n
     struct event *event = lane->head;
     lane->time = max_u64(lane->time, now);
     keep_time_rising(lane, event);
+    if (event->kind == EVENT_RANGES)
+        event_set_pace(event);
     lane->time = event->end_time;
     lane->tick = event->tick;
 

@@ -55,15 +55,10 @@ static bool follows_svc(const struct map *map, uint64_t address)
 
 static uint32_t flags_of_branch(const struct range *range, const struct branch *branch)
 {
-    uint32_t flags = BRANCH_ANY | (range->flags & RANGE_CONDITIONAL ? BRANCH_CONDITIONAL : 0);
-    if (exit_is_call(range->exit))
-        return flags | BRANCH_CALL;
-    if (range->exit == EXIT_RETURN)
-        return flags | BRANCH_RETURN;
-    if (range->exit == EXIT_EXCEPTION_RETURN)
-        return BRANCH_ANY | BRANCH_RETURN |
-               (follows_svc(branch->to_map, branch->to) ? BRANCH_SYSCALL : BRANCH_INTERRUPT);
-    return flags;
+    if (range->exit != EXIT_EXCEPTION_RETURN)
+        return range_branch_flags(range);
+    return BRANCH_ANY | BRANCH_RETURN |
+           (follows_svc(branch->to_map, branch->to) ? BRANCH_SYSCALL : BRANCH_INTERRUPT);
 }
 
 static uint32_t flags_of_exception(enum exception_kind kind)
@@ -148,12 +143,49 @@ static void take_due_instruction(struct track *track, const struct range *range)
     schedule_sample(track, track->due + 1);
 }
 
+/**
+ * Lists the plain taken branches that come before anything else that needs a sample. Whether a
+ * branch is taken cannot be predicted, so this loop does not ask.
+ */
+static void find_branches(struct track *track)
+{
+    const struct event *event = track->event;
+    uint32_t end =
+        (uint32_t)min_u64(event->range_count - 1, (uint64_t)track->range + BRANCHES_AT_ONCE);
+    uint64_t limit = min_u64(track->due, UINT32_MAX);
+    uint64_t offset = track->range_offset;
+    uint32_t count = 0;
+    uint32_t index = track->range;
+    for (; index < end; index++) {
+        const struct range *range = &event->ranges[index];
+        if (unlikely(offset + range->instructions > limit || range->exit == EXIT_EXCEPTION_RETURN))
+            break;
+        offset += range->instructions;
+        track->found[count] = (struct taken_branch){index, (uint32_t)offset};
+        count += range_is_taken(range);
+    }
+    track->range = index;
+    track->range_offset = offset;
+    track->found_count = count;
+    track->found_given = 0;
+}
+
 static bool advance_in_ranges(struct track *track)
 {
     const struct event *event = track->event;
     bool needs_branches = track->itrace->wants_branches || track->history.capacity;
+    bool wants_all_branches =
+        needs_branches && !track->history.capacity && !track->itrace->branch_filter;
     while (track->range < event->range_count &&
            (needs_branches || track->due < event->instructions)) {
+        if (wants_all_branches)
+            find_branches(track);
+        if (track->found_given < track->found_count) {
+            offer_branch(track, &(struct branch){0, 0, event->map, event->map}, BRANCH_ANY, ISA_A64,
+                         0);
+            track_take_found(track);
+            return true;
+        }
         const struct range *range = &event->ranges[track->range];
         if (track->due < track->range_offset + range->instructions) {
             take_due_instruction(track, range);
@@ -237,7 +269,7 @@ static bool offer_remainder(struct track *track)
     return true;
 }
 
-bool track_advance(struct track *track)
+bool track_advance_slowly(struct track *track)
 {
     if (track->step == STEP_START) {
         track->step = STEP_BODY;

@@ -288,6 +288,12 @@ const struct segment *image_segment_at(struct image *image, uint64_t offset)
     return NULL;
 }
 
+uint64_t image_link_address(struct image *image, uint64_t offset)
+{
+    const struct segment *segment = image_segment_at(image, offset);
+    return segment ? segment->link_address + (offset - segment->offset) : offset;
+}
+
 bool image_is_verified(const struct image *image)
 {
     return image->identity.kind == IMAGE_FILE && image->identity.build_id.size > 0;

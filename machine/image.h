@@ -94,6 +94,9 @@ const char *image_problem(struct image *image);
 /** The segment that holds @offset, or NULL. */
 const struct segment *image_segment_at(struct image *image, uint64_t offset);
 
+/** The address that the file's symbols and DWARF give @offset; @offset if no segment has it. */
+uint64_t image_link_address(struct image *image, uint64_t offset);
+
 /** Whether the bytes are surely those that ran: the build ID matches, and nothing patches them. */
 bool image_is_verified(const struct image *image);
 

@@ -1,0 +1,32 @@
+// Finds functions by the name that a user types.
+#pragma once
+
+#include "machine/image.h"
+
+struct symbol_match {
+    struct image *image;
+    const struct symbol *symbol;
+};
+
+enum {
+    MAX_NEAREST_NAMES = 3
+};
+
+/** A zeroed one, with its `name`, is ready. */
+struct symbol_search {
+    const char *name; // mangled or not, with or without parameters, or any alias
+    VEC(struct symbol_match) matches;
+    struct {
+        const char *name;
+        size_t distance;
+    } nearest[MAX_NEAREST_NAMES]; // of the other names, the nearest first
+    size_t nearest_count;
+};
+
+/** Adds what @image has. */
+MUST_CHECK struct error *symbol_search_in(struct symbol_search *search, struct image *image);
+
+/** Writes "; did you mean A, B or C?", or nothing if no name is near. Returns @text. */
+const char *symbol_search_suggest(const struct symbol_search *search, char *text, size_t size);
+
+void symbol_search_free(struct symbol_search *search);

@@ -15,8 +15,8 @@ enum {
     MAX_EXPANSION_RATIO = 1000
 };
 
-/** Takes over @fd, even when it fails. */
-static struct error *source_new(const char *name, int fd, struct source **out)
+/** Takes over @fd, even when there is no memory and it returns NULL. */
+static struct source *source_new(const char *name, int fd)
 {
     struct source *source = malloc(sizeof(*source));
     char *name_copy = strdup(name);
@@ -24,11 +24,10 @@ static struct error *source_new(const char *name, int fd, struct source **out)
         free(source);
         free(name_copy);
         close(fd);
-        return error_no_memory();
+        return NULL;
     }
     *source = (struct source){.name = name_copy, .fd = fd};
-    *out = source;
-    return NULL;
+    return source;
 }
 
 void source_free(struct source *source)
@@ -55,7 +54,9 @@ struct error *source_create_spool(const char *name, const char *temp_dir, struct
     else
         unlink(path);
     free(path);
-    return error ? error : source_new(name, fd, out);
+    if (fd >= 0)
+        TRY_ALLOC(*out = source_new(name, fd));
+    return error;
 }
 
 struct error *source_append(struct source *source, const void *bytes, size_t size)
@@ -118,8 +119,12 @@ static struct error *source_settle(struct source **source, const char *temp_dir,
         return error_new(ERROR_USAGE, "%s is a terminal; pipe a capture in, or name a file",
                          input->name);
 
-    TRY(source_create_spool(input->name, temp_dir, source));
-    struct error *error = pipe_copy(input, check, *source);
+    struct source *spool = NULL;
+    struct error *error = source_create_spool(input->name, temp_dir, &spool);
+    if (!spool)
+        return error;
+    *source = spool;
+    error = pipe_copy(input, check, spool);
     source_free(input);
     return error;
 }
@@ -133,8 +138,8 @@ struct error *source_open(const char *path, const char *temp_dir, source_check_f
     if (fd < 0)
         return error_from_errno("cannot open %s", name);
 
-    struct source *source = NULL;
-    TRY(source_new(name, fd, &source));
+    struct source *source = source_new(name, fd);
+    TRY_ALLOC(source);
     struct error *error = source_settle(&source, temp_dir, check);
     if (error)
         source_free(source);

@@ -37,7 +37,7 @@ static struct error *find_member(struct reading *reading, const char *folder, co
                                  const char **path)
 {
     TRY(join(reading, folder, name, path));
-    if (access(*path, F_OK) != 0)
+    if (*path && access(*path, F_OK) != 0)
         *path = NULL;
     return NULL;
 }

@@ -70,6 +70,8 @@ static struct error *unpack_input(struct unpacked_inputs *inputs, struct options
     fill_in(&capture->search.vmlinux, held->vmlinux);
     fill_in(&capture->search.kallsyms, held->kallsyms);
     fill_in(&capture->search.kcore_dir, held->kcore_dir);
+    fill_in(&capture->search.guest_vmlinux, held->guest_vmlinux);
+    fill_in(&capture->search.guest_kallsyms, held->guest_kallsyms);
     return NULL;
 }
 

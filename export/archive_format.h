@@ -13,3 +13,5 @@ enum {
 #define ARCHIVE_VMLINUX "vmlinux"
 #define ARCHIVE_KALLSYMS "kallsyms"
 #define ARCHIVE_KCORE_DIR "kcore_dir"
+#define ARCHIVE_GUEST_VMLINUX "guest-vmlinux"
+#define ARCHIVE_GUEST_KALLSYMS "guest-kallsyms"

@@ -2,16 +2,21 @@
 
 #include "auxtrace/unpack.h"
 #include "export/archive_format.h"
+#include "machine/debug_files.h"
 #include "machine/elf_symbols.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define BY_BUILD_ID ARCHIVE_BUILDID_DIR "/" BUILD_ID_LINKS "/%.2s/%s/%s"
+
+static const char *without_root(const char *path)
+{
+    return path + strspn(path, "/");
+}
 
 /** Adds @item at a path, unless another is there. */
 PRINTF_LIKE(3, 4)
@@ -69,6 +74,8 @@ static struct error *add_kernel_files(struct archive_plan *plan, const struct se
 {
     if (search->kallsyms)
         TRY(add_file(plan, search->kallsyms, "", ARCHIVE_KALLSYMS));
+    if (search->guest_kallsyms)
+        TRY(add_file(plan, search->guest_kallsyms, "", ARCHIVE_GUEST_KALLSYMS));
     static const char *const names[] = {"kcore", "kallsyms", "modules"};
     for (size_t i = 0; search->kcore_dir && i < ARRAY_SIZE(names); i++) {
         char *from;
@@ -92,7 +99,7 @@ static struct error *add_by_build_id(struct archive_plan *plan, struct archive_i
 static struct error *add_by_name(struct archive_plan *plan, struct archive_item item,
                                  const char *leaf)
 {
-    const char *name = item.image->name + strspn(item.image->name, "/");
+    const char *name = without_root(item.image->name);
     size_t count = plan->items.count;
     TRY(add(plan, item, ARCHIVE_SYMFS "/%s", name));
     if (plan->items.count == count)
@@ -101,40 +108,80 @@ static struct error *add_by_name(struct archive_plan *plan, struct archive_item 
                ARCHIVE_BUILDID_DIR "/%s/no-build-id/%s", name, leaf);
 }
 
-/** What names the image's code, where that is not in its own file. */
-static struct error *add_symbol_files(struct archive_plan *plan, struct image *image)
+/** By its build ID, or else where the .gnu_debuglink of @binary leads. */
+static struct error *add_debug_file(struct archive_plan *plan, struct image *image,
+                                    const struct elf_file *binary)
 {
-    enum image_kind kind = image->identity.kind;
-    const struct elf_file *file = image_code(image)->finding.file;
-    if (kind == IMAGE_KERNEL || kind == IMAGE_ANONYMOUS)
-        image_symbols(image);
-    if (image->side_file)
-        return add_file(plan, image->side_file, ARCHIVE_SYMFS "/",
-                        path_base_name(image->side_file));
-    if (kind == IMAGE_KERNEL && image->set->host.kallsyms_path &&
-        !image->set->finder.paths.kcore_dir)
-        TRY(add_file(plan, image->set->host.kallsyms_path, "", ARCHIVE_KALLSYMS));
-    if (!file || file->build_id.size < 2 || elf_file_has_symtab(file))
+    if (elf_file_has_dwarf(binary) && elf_file_has_symtab(binary))
         return NULL;
     struct archive_item item = {.elf = image_separate_debug_file(image)};
-    return item.elf ? add_by_build_id(plan, item, &file->build_id, "debug") : NULL;
+    if (!item.elf || item.elf == binary)
+        return NULL;
+    if (binary->build_id.size > 1)
+        return add_by_build_id(plan, item, &binary->build_id, "debug");
+    const char *link = path_base_name(item.elf->path);
+    if (image->identity.kind == IMAGE_KERNEL || image->identity.kind == IMAGE_GUEST_KERNEL)
+        return add(plan, item, ".debug/%s", link);
+    const char *name = without_root(image->identity.name);
+    return add(plan, item, ARCHIVE_SYMFS "/%.*s.debug/%s", path_folder_length(name), name, link);
 }
 
-static struct error *add_image(struct archive_plan *plan, struct image *image)
+/** A jitdump, or the perf-PID.map that names a process's anonymous memory. */
+static struct error *add_jit_file(struct archive_plan *plan, struct image *image)
+{
+    if (image->identity.kind == IMAGE_ANONYMOUS)
+        image_symbols(image);
+    if (!image->side_file)
+        return NULL;
+    if (image->identity.kind == IMAGE_JIT)
+        return add_file(plan, image->side_file, ARCHIVE_SYMFS "/",
+                        without_root(image->identity.name));
+    return add_file(plan, image->side_file, ARCHIVE_SYMFS "/tmp/",
+                    path_base_name(image->side_file));
+}
+
+/** It stays in a cache, because one that is given by name would override vmlinux's symbols. */
+static struct error *add_cached_kallsyms(struct archive_plan *plan, struct image *kernel)
+{
+    image_symbols(kernel);
+    const struct search_paths *search = &kernel->set->finder.paths;
+    const char *path = kernel->set->host.kallsyms_path;
+    bool is_kcores = path && search->kcore_dir &&
+                     strncmp(path, search->kcore_dir, strlen(search->kcore_dir)) == 0;
+    if (!path || search->kallsyms || is_kcores || kernel->identity.build_id.size < 2)
+        return NULL;
+    return add_by_build_id(plan, (struct archive_item){.file = path}, &kernel->identity.build_id,
+                           "kallsyms");
+}
+
+static struct error *add_binary(struct archive_plan *plan, const struct image *image,
+                                const struct elf_file *binary)
 {
     const struct image_identity *identity = &image->identity;
-    struct archive_item item = {.image = identity, .elf = image_code(image)->finding.file};
-    TRY(add_symbol_files(plan, image));
-    if (image_code(image)->is_from_kcore) // which add_kernel_files() takes
-        item.elf = image_separate_debug_file(image);
-    if (!item.elf || identity->kind == IMAGE_GUEST_KERNEL)
-        return NULL;
+    struct archive_item item = {.image = identity, .elf = binary};
     const char *leaf = identity->kind == IMAGE_VDSO ? "vdso" : "elf";
     bool has_id = identity->build_id.size > 1;
+    if (identity->kind == IMAGE_GUEST_KERNEL)
+        return add(plan, item, ARCHIVE_GUEST_VMLINUX);
     if (identity->kind == IMAGE_KERNEL && (!has_id || image->set->finder.paths.vmlinux))
         return add(plan, item, ARCHIVE_VMLINUX);
     return has_id ? add_by_build_id(plan, item, &identity->build_id, leaf)
                   : add_by_name(plan, item, leaf);
+}
+
+static struct error *add_image(struct archive_plan *plan, struct image *image)
+{
+    TRY(add_jit_file(plan, image));
+    if (image->identity.kind == IMAGE_KERNEL)
+        TRY(add_cached_kallsyms(plan, image));
+    // kcore goes in with its folder. What stands behind it is vmlinux, if anything.
+    const struct image_code *code = image_code(image);
+    const struct elf_file *binary =
+        code->is_from_kcore ? image_separate_debug_file(image) : code->finding.file;
+    if (!binary)
+        return NULL;
+    TRY(add_binary(plan, image, binary));
+    return add_debug_file(plan, image, binary);
 }
 
 struct error *archive_plan_make(struct archive_plan *plan, const struct capture *capture)

@@ -93,6 +93,8 @@ static struct error *read_own_archive(struct reading *reading, const char *manif
     TRY(join(reading, reading->outer, ARCHIVE_SYMFS, &search->symfs));
     TRY(find_member(reading, reading->outer, ARCHIVE_VMLINUX, &search->vmlinux));
     TRY(find_member(reading, reading->outer, ARCHIVE_KALLSYMS, &search->kallsyms));
+    TRY(find_member(reading, reading->outer, ARCHIVE_GUEST_VMLINUX, &search->guest_vmlinux));
+    TRY(find_member(reading, reading->outer, ARCHIVE_GUEST_KALLSYMS, &search->guest_kallsyms));
     return find_member(reading, reading->outer, ARCHIVE_KCORE_DIR, &search->kcore_dir);
 }
 

@@ -1,11 +1,19 @@
 // `etmscope archive`, and giving what it wrote to -i.
 #include "auxtrace/tarball.h"
+#include "machine/elf_file.h"
 #include "tests/support/files.h"
 #include "tests/support/story.h"
 #include "tests/support/testing.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
+
+static const char kernel_case[] = "capture kernel\n"
+                                  "capture kernel pipe\n"
+                                  "code vmlinux at 0xffff80000aa10000 kernel slide=0x2a00000\n"
+                                  "     schedule: nop; cbz schedule\n"
+                                  "thread tid=7 comm=kworker\n"
+                                  "piece start(schedule, el1, tid=7) atom(N)\n";
 
 /** Each test runs in a scratch folder. */
 static int setup(void **state)
@@ -36,6 +44,14 @@ static void assert_done(struct program_result result, const char *message)
     assert_contains(result.errors, message);
     assert_int_equal(result.status, 0);
     program_result_free(&result);
+}
+
+static void assert_holds(const char *tar_path, const char *text)
+{
+    size_t size;
+    char *tar = read_whole_file(tar_path, &size);
+    assert_non_null(memmem(tar, size, text, strlen(text)));
+    free(tar);
 }
 
 static void remove_originals(void)
@@ -85,23 +101,15 @@ static void a_directory_is_archived_with_all_its_files(void **state)
     assert_done(RUN_ETMSCOPE("archive", "--symfs", "symfs", "-o", "run.tar"), "and 1 binary");
     remove_originals();
     story_assert_told(RUN_ETMSCOPE(STORY_SCRIPT, "-i", "run.tar"), "data.0 is cut off");
-    size_t size;
-    char *tar = read_whole_file("run.tar", &size);
-    assert_non_null(memmem(tar, size, modules, strlen(modules)));
-    free(tar);
+    assert_holds("run.tar", modules);
 }
 
 static void the_kernel_is_archived(void **state)
 {
     need_libarchive();
-    static const char text[] = "capture kernel\n"
-                               "capture kernel pipe\n"
-                               "code vmlinux at 0xffff80000aa10000 kernel slide=0x2a00000\n"
-                               "     schedule: nop; cbz schedule\n"
-                               "thread tid=7 comm=kworker\n"
-                               "piece start(schedule, el1, tid=7) atom(N)\n";
     for (size_t variant = 0; variant < 2; variant++) {
-        AUTO(trace_case_free) struct trace_case *built = story_build_other(*state, text, variant);
+        AUTO(trace_case_free)
+        struct trace_case *built = story_build_other(*state, kernel_case, variant);
         assert_done(RUN_ETMSCOPE("archive", "-k", built->vmlinux_path, "-o", "run"), "1 binary");
         remove_originals();
         struct program_result result =
@@ -109,6 +117,87 @@ static void the_kernel_is_archived(void **state)
         assert_contains(result.output, "ffff80000aa10004 schedule\n");
         program_result_free(&result);
     }
+}
+
+/** Makes the cache `cache`, and gives the path of @leaf in it for the ELF file @binary. */
+static char *path_in_cache(const char *binary, const char *leaf)
+{
+    AUTO(elf_file_free) struct elf_file *file = NULL;
+    assert_no_error(elf_file_open(binary, &file));
+    char id[BUILD_ID_TEXT_SIZE];
+    build_id_format(&file->build_id, id);
+    char *path = format_text("cache/.build-id/%.2s/%s/%s", id, id + 2, leaf);
+    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        assert_int_equal(mkdir(path, 0700), 0);
+    }
+    return path;
+}
+
+static void move_symbols(const char *binary, const char *debug_file)
+{
+    size_t size;
+    char *bytes = read_whole_file(binary, &size);
+    write_whole_file(debug_file, bytes, size);
+    const Elf64_Ehdr *header = (const void *)bytes;
+    for (size_t i = 0; i < header->e_shnum; i++) {
+        char *type =
+            bytes + header->e_shoff + i * sizeof(Elf64_Shdr) + offsetof(Elf64_Shdr, sh_type);
+        if (*type == SHT_SYMTAB)
+            *type = SHT_NULL;
+    }
+    write_whole_file(binary, bytes, size);
+    free(bytes);
+}
+
+static void a_debug_file_is_archived(void **state)
+{
+    need_libarchive();
+    trace_case_free(story_build(*state, STORY_FILE));
+    char *debug_file = path_in_cache("symfs/app", "debug");
+    move_symbols("symfs/app", debug_file);
+    free(debug_file);
+    assert_done(RUN_ETMSCOPE("archive", "--symfs", "symfs", "--buildid-dir", "cache", "-o", "run"),
+                "and 1 binary");
+    remove_originals();
+    story_assert_told(RUN_ETMSCOPE(STORY_SCRIPT, "-i", "run"), NULL);
+}
+
+static void a_cached_kallsyms_names_a_stripped_kernel(void **state)
+{
+    need_libarchive();
+    AUTO(trace_case_free) struct trace_case *built = story_build_other(*state, kernel_case, 0);
+    move_symbols(built->vmlinux_path, "unused");
+    char *kallsyms = path_in_cache(built->vmlinux_path, "kallsyms");
+    static const char text[] = "ffff80000aa10000 T _text\nffff80000aa10004 T listed\n";
+    write_whole_file(kallsyms, text, strlen(text));
+    free(kallsyms);
+    assert_done(RUN_ETMSCOPE("archive", "--symfs", "symfs", "--buildid-dir", "cache", "-o", "run"),
+                "and 1 binary");
+    remove_originals();
+    struct program_result result =
+        RUN_ETMSCOPE("script", "--itrace=i2i", "-F", "ip,sym", "-i", "run");
+    assert_contains(result.output, "ffff80000aa10004 listed\n");
+    program_result_free(&result);
+}
+
+static void a_jits_files_are_archived(void **state)
+{
+    need_libarchive();
+    trace_case_free(story_build_other(*state,
+                                      "code app at 0x1000 main: blr\n"
+                                      "code /anon at 0x70000 shared missing made: ret\n"
+                                      "code jit-7.dump at 0x80000 shared missing mark: ret\n"
+                                      "thread tid=7 maps=app,/anon,jit-7.dump\n"
+                                      "piece start(main, tid=7) atom(E) addr(made) atom(E)\n",
+                                      0));
+    write_whole_file("perf-7.map", "70000 4 made_at_run_time\n", 25);
+    write_whole_file("jit-7.dump", "a damaged dump", 14);
+    assert_done(RUN_ETMSCOPE("archive", "--symfs", "symfs", "-o", "run.tar"), "and 1 binary");
+    assert_false(unlink("perf-7.map") || unlink("jit-7.dump"));
+    assert_done(RUN_ETMSCOPE("archive", "-i", "run.tar", "-o", "again.tar"), "and 1 binary");
+    assert_holds("again.tar", "made_at_run_time");
+    assert_holds("again.tar", "a damaged dump");
 }
 
 static void only_missing_files_that_ran_are_named(void **state)
@@ -212,6 +301,9 @@ int main(void)
         TEST(a_pipe_with_no_build_ids_is_archived),
         TEST(a_directory_is_archived_with_all_its_files),
         TEST(the_kernel_is_archived),
+        TEST(a_debug_file_is_archived),
+        TEST(a_cached_kallsyms_names_a_stripped_kernel),
+        TEST(a_jits_files_are_archived),
         TEST(only_missing_files_that_ran_are_named),
         TEST(a_failure_leaves_the_old_file),
         TEST(a_later_format_is_refused_by_its_version),

@@ -38,8 +38,8 @@ add_library(libetmscope STATIC ${library_sources} ${stand_in_sources})
 set_target_properties(libetmscope PROPERTIES OUTPUT_NAME etmscope)
 target_include_directories(libetmscope PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(libetmscope PUBLIC
-  OpenCSD::OpenCSD PkgConfig::ELFUTILS PkgConfig::TRACEEVENT PkgConfig::JSONC Threads::Threads
-  ${optional_libraries})
+  OpenCSD::OpenCSD PkgConfig::ELFUTILS PkgConfig::CAPSTONE PkgConfig::TRACEEVENT PkgConfig::JSONC
+  Threads::Threads ${optional_libraries})
 
 file(GLOB command_sources CONFIGURE_DEPENDS cmd/*.c)
 add_executable(etmscope ${command_sources})

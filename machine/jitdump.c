@@ -1,6 +1,7 @@
 #include "machine/jitdump.h"
 
 #include "base/cursor.h"
+#include "base/text.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -34,8 +35,8 @@ bool name_is_jitdump(const char *name)
 
 static struct error *damaged(const struct dump_reader *reader)
 {
-    return error_new(ERROR_FORMAT, "%s is damaged or cut off after %zu pieces of code",
-                     reader->path, reader->dump->loads.count);
+    return error_new(ERROR_FORMAT, "%s is damaged or cut off after %zu piece%s of code",
+                     reader->path, reader->dump->loads.count, plural_s(reader->dump->loads.count));
 }
 
 static struct error *read_header(struct dump_reader *reader)

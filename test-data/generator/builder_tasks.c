@@ -5,6 +5,7 @@
 
 enum {
     HOST_PID = -1,
+    KSYMBOL_TYPE_BPF = 1,
     BUILD_ID_NAME_OFFSET = 36,
     BUILD_ID_NAME_ALIGNMENT = 64,
     MMAP2_FILE_IDENTITY_SIZE = 24, // device and inode, or a build ID
@@ -145,6 +146,23 @@ void builder_kernel_map(struct capture_builder *builder, uint64_t text, uint64_t
     else
         write_mmap(builder, at, &file, MISC_MODE_KERNEL);
     note_build_id(builder, "[kernel.kallsyms]", build_id, MISC_MODE_KERNEL);
+}
+
+void builder_kernel_mmap(struct capture_builder *builder, const struct mapped_file *file)
+{
+    write_mmap(builder, (struct builder_origin){.pid = HOST_PID}, file, MISC_MODE_KERNEL);
+    note_build_id(builder, file->path, &file->build_id, MISC_MODE_KERNEL);
+}
+
+void builder_ksymbol(struct capture_builder *builder, struct builder_origin at,
+                     const struct mapped_file *file, bool is_gone)
+{
+    pack_u64(&builder->body, file->start);
+    pack_u32(&builder->body, (uint32_t)file->size);
+    pack_u16(&builder->body, KSYMBOL_TYPE_BPF);
+    pack_u16(&builder->body, is_gone);
+    pack_padded_string(&builder->body, file->path, RECORD_ALIGNMENT);
+    emit_side_band(builder, RECORD_KSYMBOL, 0, at);
 }
 
 void builder_switch(struct capture_builder *builder, struct builder_origin at, bool out)

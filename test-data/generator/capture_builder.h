@@ -89,6 +89,13 @@ void builder_mmap(struct capture_builder *builder, struct builder_origin at,
 void builder_kernel_map(struct capture_builder *builder, uint64_t text, uint64_t size,
                         const struct build_id *build_id);
 
+/** An MMAP in kernel mode: a module, or the kernel as simpleperf records it. */
+void builder_kernel_mmap(struct capture_builder *builder, const struct mapped_file *file);
+
+/** KSYMBOL: the kernel has made the BPF program that @file describes, or if @is_gone freed it. */
+void builder_ksymbol(struct capture_builder *builder, struct builder_origin at,
+                     const struct mapped_file *file, bool is_gone);
+
 /** SWITCH: the task leaves its CPU if @out, and otherwise arrives. */
 void builder_switch(struct capture_builder *builder, struct builder_origin at, bool out);
 

@@ -226,8 +226,9 @@ static struct case_binary declare_binary(struct case_text *text, struct statemen
     struct case_binary binary = {.source = source, .name = words_take(text, words, source->line)};
     char path[PATH_MAX];
     snprintf(path, sizeof(path), "/%s", binary.name);
-    binary.path = case_copy(text, path, strlen(path));
-    binary.build_id = build_id_of(binary.name);
+    binary.path = words_text(words, "path", case_copy(text, path, strlen(path)));
+    if (!words_flag(words, "no-id"))
+        binary.build_id = build_id_of(binary.name);
 
     bool has_address = words_flag(words, "at");
     binary.address = case_number(text, source->line, words_take(text, words, source->line));
@@ -237,6 +238,8 @@ static struct case_binary declare_binary(struct case_text *text, struct statemen
     binary.slide = words_number(text, words, "slide", 0);
     binary.is_shared = words_flag(words, "shared");
     binary.is_kernel = words_flag(words, "kernel");
+    binary.is_module = words_flag(words, "module");
+    binary.text_at = words_number(text, words, "text-at", 0);
     binary.is_missing = words_flag(words, "missing");
     binary.is_stale = words_flag(words, "stale");
     return binary;
@@ -269,12 +272,19 @@ void case_code_free(struct case_code *code)
     VEC_FREE(&code->labels);
 }
 
+uint64_t case_binary_link_address(const struct case_binary *binary)
+{
+    if (binary->is_module)
+        return 0;
+    return binary->is_shared ? SHARED_LINK_ADDRESS : binary->address - binary->slide;
+}
+
 static struct error *write_binary(const struct case_binary *binary, const char *symfs)
 {
     struct elf_contents contents = {
         .is_shared = binary->is_shared,
         .is_aarch32 = binary->is_aarch32,
-        .address = binary->is_shared ? SHARED_LINK_ADDRESS : binary->address - binary->slide,
+        .address = case_binary_link_address(binary),
         .code = binary->code.bytes.items,
         .code_size = binary->code.bytes.count,
         .symbols = binary->symbols.items,
@@ -282,7 +292,7 @@ static struct error *write_binary(const struct case_binary *binary, const char *
         .build_id = binary->is_stale ? build_id_of("another build") : binary->build_id,
     };
     char *path;
-    TRY_ALLOC(asprintf(&path, "%s%s", symfs, binary->path) >= 0);
+    TRY_ALLOC(asprintf(&path, "%s/%s", symfs, binary->name) >= 0);
     struct error *error = elf_write(path, &contents);
     free(path);
     return error;

@@ -18,9 +18,11 @@ struct case_binary {
     uint64_t address; // at run time
     uint64_t map_size;
     uint64_t slide;           // of the kernel, from where it is linked
+    uint64_t text_at;         // in a module's memory
     struct build_id build_id; // as recorded
     bool is_shared;
     bool is_kernel;
+    bool is_module;
     bool is_aarch32;
     bool is_missing; // from the symfs
     bool is_stale;   // the file in the symfs has another build ID
@@ -52,6 +54,8 @@ void case_code_write(const struct case_code *code, const char *symfs);
 /** NULL, and a failure at @line, if no binary has @name. */
 const struct case_binary *case_code_binary(const struct case_code *code, unsigned line,
                                            const char *name);
+
+uint64_t case_binary_link_address(const struct case_binary *binary);
 
 /** NULL if the case has no kernel. */
 const struct case_binary *case_code_kernel(const struct case_code *code);

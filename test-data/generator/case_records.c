@@ -2,6 +2,10 @@
 
 #include "base/table.h"
 #include "test-data/generator/case_packets.h"
+#include "test-data/generator/case_simpleperf.h"
+#include "test-data/generator/jitdump_writer.h"
+
+#include <limits.h>
 
 enum {
     DEFAULT_STEP_NS = 10,
@@ -9,6 +13,8 @@ enum {
     TASK_SLEEPING = 1,
 };
 
+#define JITDUMP_NAME "jit-%d.dump"
+#define JITDUMP_ADDRESS UINT64_C(0x7f000000)
 #define TRACEPOINT_IP UINT64_C(0xffff800008020000)
 
 struct story {
@@ -19,6 +25,8 @@ struct story {
     struct table pids;   // by TID
     int32_t default_tid; // the first thread's
     uint64_t now_ns;     // the latest time so far
+    struct packer jitdump;
+    bool has_jit_counter;
 
     // The statement at hand.
     struct word *words;
@@ -262,6 +270,69 @@ static void tell_sched_switch(struct story *story)
     builder_sched_switch(story->builder, origin(story), TRACEPOINT_IP, &change);
 }
 
+/** NULL, and a failure, unless the statement names a binary with a function in it. */
+static const struct case_binary *take_function(struct story *story)
+{
+    const char *name = words_take(story->text, story->words, story->line);
+    const struct case_binary *binary = case_code_binary(story->code, story->line, name);
+    if (binary && binary->symbols.count == 0)
+        case_fail(story->text, story->line, "\"%s\" has no function", name);
+    return binary && binary->symbols.count ? binary : NULL;
+}
+
+static void tell_ksymbol(struct story *story)
+{
+    bool is_gone = words_flag(story->words, "gone");
+    const struct case_binary *binary = take_function(story);
+    if (!binary)
+        return;
+    struct mapped_file function = {.path = binary->symbols.items[0].name,
+                                   .start = binary->address,
+                                   .size = binary->code.bytes.count};
+    builder_ksymbol(story->builder, origin(story), &function, is_gone);
+}
+
+static void tell_jit_dump(struct story *story)
+{
+    struct builder_origin at = origin(story);
+    char path[PATH_MAX];
+    snprintf(path, sizeof(path), "%s/" JITDUMP_NAME, words_text(story->words, "folder", "/tmp"),
+             story->default_tid);
+    struct mapped_file file = {.path = path, .start = JITDUMP_ADDRESS, .size = ELF_PAGE_SIZE};
+    builder_mmap2(story->builder, at, &file);
+    story->has_jit_counter = !words_flag(story->words, "monotonic");
+    jitdump_begin(&story->jitdump, at.pid, story->has_jit_counter);
+}
+
+static void tell_jit(struct story *story)
+{
+    const struct case_binary *binary = take_function(story);
+    if (!binary)
+        return;
+    uint64_t time_ns = take_time(story);
+    const struct case_setup *setup = story->setup;
+    struct jit_code code = {
+        .pid = story->default_tid,
+        .time = story->has_jit_counter ? setup->epoch + time_ns / setup->tick_ns : time_ns,
+        .index = (uint64_t)(binary - story->code->binaries.items),
+        .address = binary->address,
+        .name = binary->symbols.items[0].name,
+        .bytes = &binary->code.bytes,
+    };
+    if (words_find(story->words, "to"))
+        jitdump_add_move(&story->jitdump, &code, number(story, "to", 0));
+    else
+        jitdump_add_load(&story->jitdump, &code);
+}
+
+static void tell_simpleperf(struct story *story)
+{
+    if (words_flag(story->words, "files"))
+        case_simpleperf_write_files(story->code, story->builder);
+    if (words_flag(story->words, "kallsyms"))
+        case_simpleperf_write_kallsyms(story->code, story->builder);
+}
+
 static const struct statement_kind {
     const char *name;
     void (*tell)(struct story *story); // NULL for those that are read elsewhere
@@ -284,6 +355,10 @@ static const struct statement_kind {
     {"sys-enter", tell_sys_enter},
     {"sys-exit", tell_sys_exit},
     {"sched-switch", tell_sched_switch},
+    {"ksymbol", tell_ksymbol},
+    {"jit-dump", tell_jit_dump},
+    {"jit", tell_jit},
+    {"simpleperf", tell_simpleperf},
     {"capture", NULL},
     {"cpu", NULL},
     {"code", NULL},
@@ -294,7 +369,9 @@ static const struct statement_kind {
     {"run", NULL},
     {"stdout", NULL},
     {"stderr", NULL},
+    {"no-stderr", NULL},
     {"status", NULL},
+    {"shell", NULL},
 };
 
 static void tell_statement(struct story *story, struct statement *statement)
@@ -313,6 +390,37 @@ static void tell_statement(struct story *story, struct statement *statement)
     case_fail(story->text, statement->line, "\"%s\" is not a statement", statement->name);
 }
 
+static void map_kernel_and_modules(const struct story *story)
+{
+    VEC_FOR (binary, &story->code->binaries) {
+        struct mapped_file file = {binary->path, binary->address - binary->text_at,
+                                   binary->text_at + binary->map_size, 0, binary->build_id};
+        if (binary->is_module) {
+            builder_kernel_mmap(story->builder, &file);
+        } else if (binary->is_kernel && case_has(story->text, "simpleperf")) {
+            file.path = "[kernel.kallsyms]_stext";
+            file.start = case_code_address(story->code, binary->source->line, "_stext");
+            file.size = UINT64_MAX - file.start;
+            builder_kernel_mmap(story->builder, &file);
+        } else if (binary->is_kernel) {
+            builder_kernel_map(story->builder, file.start, file.size, &file.build_id);
+        }
+    }
+}
+
+static struct error *save_jitdump(const struct story *story, const char *capture_path)
+{
+    TRY_ALLOC(!story->jitdump.failed);
+    char path[PATH_MAX];
+    snprintf(path, sizeof(path), "%.*s/" JITDUMP_NAME,
+             (int)(strrchr(capture_path, '/') - capture_path), capture_path, story->default_tid);
+    FILE *file = fopen(path, "wb");
+    bool is_written =
+        file && fwrite(story->jitdump.bytes.items, story->jitdump.bytes.count, 1, file);
+    return file && fclose(file) == 0 && is_written ? NULL
+                                                   : error_from_errno("cannot write %s", path);
+}
+
 void case_records_write(const struct case_code *code, const struct case_setup *setup,
                         const char *path)
 {
@@ -321,12 +429,13 @@ void case_records_write(const struct case_code *code, const struct case_setup *s
     case_keep_error(text, builder_open(path, &setup->options, &story.builder));
     if (!story.builder)
         return;
-    const struct case_binary *kernel = case_code_kernel(code);
-    if (kernel)
-        builder_kernel_map(story.builder, kernel->address, kernel->map_size, &kernel->build_id);
+    map_kernel_and_modules(&story);
     for (struct statement *statement = text->statements; statement; statement = statement->next)
         tell_statement(&story, statement);
     case_keep_error(text, builder_finish(story.builder));
     builder_free(story.builder);
+    if (story.jitdump.bytes.count)
+        case_keep_error(text, save_jitdump(&story, path));
+    packer_free(&story.jitdump);
     table_free(&story.pids);
 }

@@ -133,7 +133,7 @@ static void scan_words(struct case_text *text, struct statement *statement)
 
 static bool holds_free_text(const char *name)
 {
-    static const char *const names[] = {"run", "stdout", "stderr"};
+    static const char *const names[] = {"run", "stdout", "stderr", "no-stderr", "shell"};
     for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
         if (strcmp(name, names[i]) == 0)
             return true;

@@ -59,6 +59,7 @@ struct error *trace_case_build(const char *path, size_t variant, const char *fol
     struct trace_case *built = calloc(1, sizeof(*built));
     TRY_ALLOC(built);
     case_text_read(&built->text, path);
+    built->folder = join(&built->text, folder, "");
     case_code_assemble(&built->code, &built->text);
     if (!built->text.error)
         write_symfs(built, folder);

@@ -8,6 +8,7 @@ struct trace_case {
     struct case_text text;
     struct case_code code;
     bool is_pipe;
+    const char *folder;
     const char *capture_path;
     const char *symfs_path;
     const char *vmlinux_path; // NULL if the case has no kernel

@@ -1,11 +1,13 @@
 // Runs the program on a case, and compares what it prints with the case's `run` blocks.
 #include "tests/cases/checks.h"
 #include "tests/support/program.h"
+#include "tests/support/shell.h"
 #include "tests/support/testing.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #define BLANKS " \t\n"
 #define WILDCARD "..."
@@ -161,10 +163,26 @@ static bool output_matches(struct trace_case *built, const struct statement *run
     return matches;
 }
 
+/** Unless the case gives that option itself. */
 static void add_option(string_list *arguments, const char *name, const char *value)
 {
+    VEC_FOR (argument, arguments) {
+        if (strcmp(*argument, name) == 0)
+            return;
+    }
     add_string(arguments, name);
     add_string(arguments, value);
+}
+
+/** A path that begins with ./ is in the case's folder. */
+static const char *argument_of(struct trace_case *built, const char *word, size_t length)
+{
+    struct packer argument = {0};
+    bool is_local = strncmp(word, "./", 2) == 0;
+    if (is_local)
+        pack_bytes(&argument, built->folder, strlen(built->folder));
+    pack_bytes(&argument, word + is_local, length - is_local);
+    return keep_and_free(built, &argument);
 }
 
 static struct program_result run_program(struct trace_case *built, const struct statement *run,
@@ -173,14 +191,14 @@ static struct program_result run_program(struct trace_case *built, const struct 
     string_list arguments = {0};
     for (const char *at = run->text; *(at += strspn(at, " \t")) && *at != '\n';) {
         size_t length = strcspn(at, BLANKS);
-        add_string(&arguments, case_copy(&built->text, at, length));
+        add_string(&arguments, argument_of(built, at, length));
         at += length;
     }
     add_option(&arguments, "-i", built->is_pipe ? "-" : built->capture_path);
     add_option(&arguments, "--symfs", built->symfs_path);
     add_option(&arguments, "--buildid-dir", built->symfs_path); // not the user's own
     add_option(&arguments, "--engine", engine_name(engine));
-    if (built->vmlinux_path)
+    if (built->vmlinux_path && access(built->vmlinux_path, F_OK) == 0)
         add_option(&arguments, "--vmlinux", built->vmlinux_path);
     add_string(&arguments, NULL);
 
@@ -190,14 +208,14 @@ static struct program_result run_program(struct trace_case *built, const struct 
     return result;
 }
 
-static void require_part(struct trace_case *built, const struct statement *statement,
-                         const char *text)
+static void check_part(struct trace_case *built, const struct statement *statement,
+                       const char *text, bool is_wanted)
 {
     const char *part = expand(built, statement->line, statement->text);
     part = fold(built, part, strlen(part));
-    if (!strstr(fold(built, text, strlen(text)), part))
-        fail_test("%s:%u: %s lacks \"%s\":\n%s", built->text.path, statement->line, statement->name,
-                  part, text);
+    if ((strstr(fold(built, text, strlen(text)), part) != NULL) != is_wanted)
+        fail_test("%s:%u: %s %s \"%s\":\n%s", built->text.path, statement->line, statement->name,
+                  is_wanted ? "lacks" : "has", part, text);
 }
 
 static bool is_named(const struct statement *statement, const char *name)
@@ -216,10 +234,10 @@ static void check_run(struct trace_case *built, const struct statement *run,
         if (is_named(next, "status")) {
             const char *number = words_take(&built->text, next->words, next->line);
             status = (int)case_number(&built->text, next->line, number);
-        } else if (is_named(next, "stderr")) {
-            require_part(built, next, result.errors);
+        } else if (is_named(next, "stderr") || is_named(next, "no-stderr")) {
+            check_part(built, next, result.errors, is_named(next, "stderr"));
         } else if (is_named(next, "stdout")) {
-            require_part(built, next, result.output);
+            check_part(built, next, result.output, true);
             wants_whole_output = false;
         }
     }
@@ -233,7 +251,11 @@ static void check_run(struct trace_case *built, const struct statement *run,
 
 bool check_runs(struct trace_case *built, enum engine_kind engine)
 {
-    for (struct statement *run = NULL; case_next(&built->text, "run", &run);)
-        check_run(built, run, engine);
+    for (const struct statement *next = built->text.statements; next; next = next->next) {
+        if (is_named(next, "shell"))
+            shell_run(built->folder, expand(built, next->line, next->text));
+        else if (is_named(next, "run"))
+            check_run(built, next, engine);
+    }
     return case_has(&built->text, "run");
 }

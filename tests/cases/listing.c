@@ -44,6 +44,8 @@ static void add_text(struct lister *lister, const char *key, const char *text)
 static void begin_entry(struct lister *lister, const char *kind, const struct event *event,
                         uint64_t time)
 {
+    static const char *const modes[] = {
+        [PRIVILEGE_USER] = "user", [PRIVILEGE_KERNEL] = "kernel", [PRIVILEGE_GUEST] = "guest"};
     size_t last = table_get_number(&lister->lane_times, event->lane, 0);
     if (time + 1 < last)
         fail_test("%s: on CPU %d, time goes back from %zu to %" PRIu64, lister->text->path,
@@ -55,6 +57,7 @@ static void begin_entry(struct lister *lister, const char *kind, const struct ev
     add_number(lister, "pid", event->task.pid);
     add_text(lister, "comm", event->task.comm);
     add_number(lister, "cpu", event->cpu);
+    add_text(lister, "mode", modes[event->privilege]);
     add_number(lister, "time", (int64_t)time);
 }
 
@@ -82,7 +85,6 @@ static void list_ranges(struct lister *lister, const struct event *event)
         add_address(lister, "start", range->start);
         add_number(lister, "insns", range->instructions);
         add_text(lister, "taken", range_is_taken(range) ? "yes" : "no");
-        add_text(lister, "mode", event->privilege == PRIVILEGE_USER ? "user" : "kernel");
         add_text(lister, "dso", event->map->image->identity.name);
         add_text(lister, "sym", symbol ? symbol->name : NULL);
         add_opcodes(lister, event->map, range);

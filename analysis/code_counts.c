@@ -37,12 +37,13 @@ static int compare_offsets(const void *a, const void *b)
                        ((const struct instruction_count *)b)->offset);
 }
 
-static struct error *add_runs(struct code_counts *code, const struct counts *counts)
+static struct error *add_runs(struct code_counts *code, const struct counts *counts,
+                              const struct binary *binary)
 {
     struct table indexes = {0};
     struct error *error = NULL;
     VEC_FOR (run, &counts->runs) {
-        if (!error && counts->sites.items[run->site].image == code->image)
+        if (!error && binary_has_image(binary, counts->sites.items[run->site].image))
             error = add_run(code, &indexes, run);
     }
     table_free(&indexes);
@@ -70,13 +71,15 @@ static int compare_target_counts(const void *a, const void *b)
     return order ? order : compare_target_places(a, b);
 }
 
-static struct error *add_targets(struct code_counts *code, const struct counts *counts)
+static struct error *add_targets(struct code_counts *code, const struct counts *counts,
+                                 const struct binary *binary)
 {
     VEC_FOR (edge, &counts->edges) {
         const struct run_count *run = &counts->runs.items[edge->run];
         struct target_count target = {run_last_offset(run), edge->target_image, edge->target,
                                       edge->count};
-        if (counts->sites.items[run->site].image == code->image && exit_is_indirect(run->exit))
+        if (binary_has_image(binary, counts->sites.items[run->site].image) &&
+            exit_is_indirect(run->exit))
             TRY_ALLOC(VEC_PUSH(&code->targets, target));
     }
     VEC_SORT(&code->targets, compare_target_places);
@@ -92,13 +95,20 @@ static struct error *add_targets(struct code_counts *code, const struct counts *
     return NULL;
 }
 
+struct error *code_counts_build_binary(struct code_counts *code, const struct counts *counts,
+                                       const struct binary *binary)
+{
+    code->image = binary->image;
+    TRY(add_runs(code, counts, binary));
+    TRY(add_targets(code, counts, binary));
+    return code_marks_read(&code->marks, code->image);
+}
+
 struct error *code_counts_build(struct code_counts *code, const struct counts *counts,
                                 struct image *image)
 {
-    code->image = image;
-    TRY(add_runs(code, counts));
-    TRY(add_targets(code, counts));
-    return code_marks_read(&code->marks, image);
+    struct binary alone = {.image = image, .images = {&image, 1, 1}};
+    return code_counts_build_binary(code, counts, &alone);
 }
 
 size_t code_counts_before(const struct code_counts *code, uint64_t offset)

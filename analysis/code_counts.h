@@ -2,7 +2,7 @@
 // what ran and what did not.
 #pragma once
 
-#include "analysis/counts.h"
+#include "analysis/binaries.h"
 #include "analysis/disassembly.h"
 #include "machine/code_marks.h"
 
@@ -33,6 +33,11 @@ struct code_counts {
 /** Adds up all threads and CPUs. @counts were gathered by run, and for targets by edge. */
 MUST_CHECK struct error *code_counts_build(struct code_counts *code, const struct counts *counts,
                                            struct image *image);
+
+/** The same for all the images of @binary. */
+MUST_CHECK struct error *code_counts_build_binary(struct code_counts *code,
+                                                  const struct counts *counts,
+                                                  const struct binary *binary);
 
 /** How many of the instructions that have counts lie before @offset. */
 size_t code_counts_before(const struct code_counts *code, uint64_t offset);

@@ -13,6 +13,7 @@ static const struct export_format formats[] = {
     {"autofdo", "a profile for AutoFDO's create_llvm_prof and create_gcov", export_autofdo},
     {"bolt", "a pre-aggregated profile for BOLT's perf2bolt", export_bolt},
     {"llvm", "an unsymbolized profile for llvm-profgen", export_llvm},
+    {"lcov", "line, function and branch coverage, for genhtml", export_lcov},
 };
 
 static struct error *set_format(void *target, const char *value)

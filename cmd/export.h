@@ -34,3 +34,4 @@ struct error *export_folded(struct session *session, const struct export_setting
 struct error *export_autofdo(struct session *session, const struct export_settings *settings);
 struct error *export_bolt(struct session *session, const struct export_settings *settings);
 struct error *export_llvm(struct session *session, const struct export_settings *settings);
+struct error *export_lcov(struct session *session, const struct export_settings *settings);

@@ -3,7 +3,6 @@
 #include "machine/search.h"
 #include "machine/text_file.h"
 
-#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -49,26 +48,30 @@ static struct error *split_lines(struct source_file *file, char *text, size_t si
     return NULL;
 }
 
-static struct error *read_stream(struct source_texts *texts, struct source_file *file,
-                                 const char *path, FILE *stream)
+static struct error *read_lines(struct source_texts *texts, struct source_file *file, FILE *stream)
 {
     struct stat status;
     if (fstat(fileno(stream), &status) != 0 || (uint64_t)status.st_size > MAX_SOURCE_BYTES)
         return NULL;
     char *text = arena_alloc(&texts->storage, (size_t)status.st_size + 1);
-    TRY_ALLOC(text && (file->path = arena_copy(&texts->storage, path, strlen(path))));
+    TRY_ALLOC(text);
     return split_lines(file, text, fread(text, 1, (size_t)status.st_size, stream));
 }
 
-static struct error *try_path(struct source_texts *texts, struct source_file *file,
-                              const char *path)
+static bool is_plain_file(const char *path)
 {
-    FILE *stream = plain_file_open(path);
-    if (!stream)
-        return NULL;
-    struct error *error = read_stream(texts, file, path, stream);
-    fclose(stream);
-    return error;
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool source_path_find(const char *symfs, const char *name, char path[PATH_MAX])
+{
+    if (symfs && !path_climbs(name) &&
+        snprintf(path, PATH_MAX, "%s/%s", symfs, name + (name[0] == '/')) < PATH_MAX &&
+        is_plain_file(path))
+        return true;
+    snprintf(path, PATH_MAX, "%s", name);
+    return is_plain_file(path);
 }
 
 struct error *source_texts_find(struct source_texts *texts, const char *name,
@@ -80,11 +83,13 @@ struct error *source_texts_find(struct source_texts *texts, const char *name,
     TRY_ALLOC(file && VEC_PUSH(&texts->files, file) &&
               table_put(&texts->by_name, (uintptr_t)name, 0, file));
     *out = file;
-    char below[PATH_MAX];
-    if (texts->symfs && !path_climbs(name) &&
-        snprintf(below, sizeof(below), "%s/%s", texts->symfs, name + (name[0] == '/')) < PATH_MAX)
-        TRY(try_path(texts, file, below));
-    return file->path ? NULL : try_path(texts, file, name);
+    char path[PATH_MAX];
+    FILE *stream = source_path_find(texts->symfs, name, path) ? plain_file_open(path) : NULL;
+    if (!stream)
+        return NULL;
+    struct error *error = read_lines(texts, file, stream);
+    fclose(stream);
+    return error;
 }
 
 void source_texts_free(struct source_texts *texts)

@@ -7,9 +7,10 @@
 #include "base/table.h"
 #include "base/vec.h"
 
+#include <limits.h>
+
 struct source_file {
-    const char *path; // where it was found; NULL if nowhere, or if it is larger than 16 MiB
-    VEC(const char *) lines;
+    VEC(const char *) lines; // none if it is missing, or larger than 16 MiB
 };
 
 /** A zeroed one, with its `symfs`, is ready. */
@@ -31,6 +32,9 @@ static inline const char *source_file_line(const struct source_file *file, uint3
 {
     return number >= 1 && number <= file->lines.count ? file->lines.items[number - 1] : NULL;
 }
+
+/** Where the file called @name is. False, with @name as the @path, if it is in neither place. */
+bool source_path_find(const char *symfs, const char *name, char path[PATH_MAX]);
 
 /** Takes "." and "NAME/.." out of @path, so that ".." is left only at a relative one's start. */
 void path_simplify(char *path);

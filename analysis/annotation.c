@@ -95,11 +95,11 @@ static struct error *add_targets(struct annotation *annotation, const struct cod
 static struct error *add_texts(struct annotator *annotator, struct annotation *annotation,
                                struct annotated_instruction *instruction)
 {
-    const struct code_place *place = &instruction->step.place;
+    const struct image_instruction *place = &instruction->step.place;
     char text[INSTRUCTION_TEXT_SIZE];
     if (instruction->step.is_data)
         snprintf(text, sizeof(text), "%s 0x%0*" PRIx32, place->size == 2 ? ".short" : ".word",
-                 2 * place->size, code_place_word(place));
+                 2 * place->size, image_instruction_word(place));
     else
         disassembler_text(annotator->disassembler, place, text);
     TRY_ALLOC(instruction->text = arena_copy(&annotation->storage, text, strlen(text)));

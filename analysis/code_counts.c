@@ -16,9 +16,9 @@ static struct instruction_count *count_at(struct code_counts *code, struct table
 static struct error *add_run(struct code_counts *code, struct table *indexes,
                              const struct run_count *run)
 {
-    struct code_place place = {.image = code->image, .offset = run->start, .isa = run->isa};
+    struct image_instruction place = {.image = code->image, .offset = run->start, .isa = run->isa};
     struct instruction_count *count = NULL;
-    for (uint32_t i = 0; i < run->instructions && code_place_read(&place); i++) {
+    for (uint32_t i = 0; i < run->instructions && image_instruction_read(&place); i++) {
         TRY_ALLOC(count = count_at(code, indexes, place.offset));
         count->executions += run->executions;
         count->isa = place.isa;
@@ -158,11 +158,11 @@ static bool read_step(struct code_walk *walk, struct code_step *step)
     else if (kind != CODE_UNKNOWN)
         walk->isa = isas[kind];
 
-    step->place = (struct code_place){.image = image,
-                                      .offset = walk->offset,
-                                      .address = image_link_address(image, walk->offset),
-                                      .isa = step->is_data ? ISA_A32 : walk->isa};
-    if (!code_place_read(&step->place))
+    step->place = (struct image_instruction){.image = image,
+                                             .offset = walk->offset,
+                                             .address = image_link_address(image, walk->offset),
+                                             .isa = step->is_data ? ISA_A32 : walk->isa};
+    if (!image_instruction_read(&step->place))
         return false;
     // T32 data may end after a halfword, and unmarked data can look like half of an instruction.
     if (ran && ran->offset == walk->offset + 2 && step->place.size == 4) {
@@ -196,7 +196,7 @@ bool code_walk_next(struct code_walk *walk, struct code_step *step)
         return false;
     take_counts(walk, step);
     struct instruction flow =
-        step->is_data ? (struct instruction){0} : code_place_classify(&step->place);
+        step->is_data ? (struct instruction){0} : image_instruction_classify(&step->place);
     step->exit = flow.kind;
     if (exit_is_branch(flow.kind) && (flow.is_conditional || walk->left_in_it)) {
         step->is_conditional = true;

@@ -45,8 +45,8 @@ size_t code_counts_before(const struct code_counts *code, uint64_t offset);
 void code_counts_free(struct code_counts *code);
 
 struct code_step {
-    struct code_place place; // its address is the one in the file
-    bool is_data;            // such as a literal pool
+    struct image_instruction place; // its address is the one in the file
+    bool is_data;                   // such as a literal pool
     enum exit_kind exit;
     bool is_conditional; // of a branch
     uint64_t executions;

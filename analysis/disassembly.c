@@ -21,11 +21,11 @@ static const struct {
 
 struct disassembler {
     csh handles[ARRAY_SIZE(dialects)];
-    struct code_place last_it;
+    struct image_instruction last_it;
     uint64_t it_block_end; // an offset
 };
 
-bool code_place_read(struct code_place *place)
+bool image_instruction_read(struct image_instruction *place)
 {
     const struct segment *segment = image_segment_at(place->image, place->offset);
     uint64_t left = segment ? segment->offset + segment->size - place->offset : 0;
@@ -36,7 +36,7 @@ bool code_place_read(struct code_place *place)
     return place->size <= left;
 }
 
-uint32_t code_place_word(const struct code_place *place)
+uint32_t image_instruction_word(const struct image_instruction *place)
 {
     if (place->size == 2)
         return load_u16(place->bytes);
@@ -45,9 +45,9 @@ uint32_t code_place_word(const struct code_place *place)
     return load_u32(place->bytes);
 }
 
-struct instruction code_place_classify(const struct code_place *place)
+struct instruction image_instruction_classify(const struct image_instruction *place)
 {
-    uint32_t word = code_place_word(place);
+    uint32_t word = image_instruction_word(place);
     if (place->isa == ISA_A64)
         return a64_classify(word, place->address, false);
     return place->isa == ISA_A32 ? a32_classify(word, place->address, false)
@@ -82,20 +82,21 @@ void disassembler_free(struct disassembler *disassembler)
     free(disassembler);
 }
 
-static void remember_it_block(struct disassembler *disassembler, struct code_place place,
+static void remember_it_block(struct disassembler *disassembler, struct image_instruction place,
                               unsigned length)
 {
     disassembler->last_it = place;
     place.offset += place.size;
-    for (; length > 0 && code_place_read(&place); length--)
+    for (; length > 0 && image_instruction_read(&place); length--)
         place.offset += place.size;
     disassembler->it_block_end = place.offset;
 }
 
 /** How many bytes before @place capstone must begin, to know its condition. */
-static size_t lead_in(const struct disassembler *disassembler, const struct code_place *place)
+static size_t lead_in(const struct disassembler *disassembler,
+                      const struct image_instruction *place)
 {
-    const struct code_place *it = &disassembler->last_it;
+    const struct image_instruction *it = &disassembler->last_it;
     bool is_in_block =
         place->isa == ISA_T32 && place->image == it->image && place->offset > it->offset &&
         place->offset < disassembler->it_block_end &&
@@ -103,7 +104,7 @@ static size_t lead_in(const struct disassembler *disassembler, const struct code
     return is_in_block ? (size_t)(place->offset - it->offset) : 0;
 }
 
-static bool ask_capstone(csh handle, const struct code_place *place, size_t lead, char *text)
+static bool ask_capstone(csh handle, const struct image_instruction *place, size_t lead, char *text)
 {
     cs_insn *decoded = NULL;
     size_t count = cs_disasm(handle, place->bytes - lead, lead + place->size, place->address - lead,
@@ -119,11 +120,11 @@ static bool ask_capstone(csh handle, const struct code_place *place, size_t lead
     return is_known;
 }
 
-static bool name_instruction(struct disassembler *disassembler, const struct code_place *place,
-                             char *text)
+static bool name_instruction(struct disassembler *disassembler,
+                             const struct image_instruction *place, char *text)
 {
     if (place->isa == ISA_A64 &&
-        newer_a64_name(code_place_word(place), text, INSTRUCTION_TEXT_SIZE))
+        newer_a64_name(image_instruction_word(place), text, INSTRUCTION_TEXT_SIZE))
         return true;
     size_t lead = lead_in(disassembler, place);
     for (size_t i = 0; i < ARRAY_SIZE(dialects); i++) {
@@ -135,7 +136,7 @@ static bool name_instruction(struct disassembler *disassembler, const struct cod
 }
 
 /** A direct branch's last operand is its target, which @text may lack. */
-static void name_target(const struct code_place *place, uint64_t target, char *text)
+static void name_target(const struct image_instruction *place, uint64_t target, char *text)
 {
     char *operand = strrchr(text, '#');
     size_t length = operand ? (size_t)(operand - text) : strlen(text);
@@ -156,13 +157,14 @@ static void name_target(const struct code_place *place, uint64_t target, char *t
                  offset - symbol->start);
 }
 
-const char *disassembler_text(struct disassembler *disassembler, const struct code_place *place,
+const char *disassembler_text(struct disassembler *disassembler,
+                              const struct image_instruction *place,
                               char text[INSTRUCTION_TEXT_SIZE])
 {
-    struct instruction flow = code_place_classify(place);
+    struct instruction flow = image_instruction_classify(place);
     if (!name_instruction(disassembler, place, text))
         snprintf(text, INSTRUCTION_TEXT_SIZE, ".inst 0x%0*" PRIx32, 2 * place->size,
-                 code_place_word(place));
+                 image_instruction_word(place));
     else if (exit_is_branch(flow.kind) && !exit_is_indirect(flow.kind))
         name_target(place, flow.target, text);
     if (flow.it_length)

@@ -12,7 +12,7 @@ enum {
 };
 
 /** One instruction of an image. */
-struct code_place {
+struct image_instruction {
     struct image *image;
     uint64_t offset;
     uint64_t address; // what to call it, and to count its targets from
@@ -22,13 +22,13 @@ struct code_place {
 };
 
 /** Fills in `size` and `bytes`. False if the image does not hold the whole instruction. */
-bool code_place_read(struct code_place *place);
+bool image_instruction_read(struct image_instruction *place);
 
 /** The opcode, as the manuals write it: a wide T32 one has its first halfword on top. */
-uint32_t code_place_word(const struct code_place *place);
+uint32_t image_instruction_word(const struct image_instruction *place);
 
 /** What it does to the flow of control, leaving aside any IT instruction before it. */
-struct instruction code_place_classify(const struct code_place *place);
+struct instruction image_instruction_classify(const struct image_instruction *place);
 
 struct disassembler;
 
@@ -40,5 +40,6 @@ DEFINE_AUTO(disassembler_free, disassembler)
  * Writes, say, "bl 0x4005d0 <parse+0x10>", with the name unescaped, and returns @text. A T32
  * instruction shows the condition of its IT block if the IT was the last to be written.
  */
-const char *disassembler_text(struct disassembler *disassembler, const struct code_place *place,
+const char *disassembler_text(struct disassembler *disassembler,
+                              const struct image_instruction *place,
                               char text[INSTRUCTION_TEXT_SIZE]);

@@ -54,6 +54,9 @@ static const char *keep_escaped(struct names *names, const char *name)
 
 struct error *measurement_add(struct measurement *measurement, struct symbol_count count)
 {
+    // Addresses change from build to build, so a binary's code without symbols counts as one.
+    if (strncmp(count.symbol, "0x", 2) == 0)
+        count.symbol = UNKNOWN_NAME;
     count.binary = keep_escaped(&measurement->names, path_base_name(count.binary));
     count.symbol = keep_escaped(&measurement->names, count.symbol);
     TRY_ALLOC(count.binary && count.symbol && VEC_PUSH(&measurement->symbols, count));

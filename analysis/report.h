@@ -1,4 +1,5 @@
 // A report: counts with names, grouped by sort keys, the largest first.
+// Code without a symbol goes by the address in its file at which its run starts.
 #pragma once
 
 #include "analysis/counts.h"
@@ -10,6 +11,7 @@ enum sort_key {
     KEY_CPU,
     KEY_DSO,
     KEY_SYM,
+    KEY_SRCLINE,
     SORT_KEY_COUNT
 };
 
@@ -35,6 +37,7 @@ bool sort_order_has(const struct sort_order *order, enum sort_key key);
 struct cell {
     int64_t number;
     const char *name;
+    const char *path; // of a source line, whose name has only the last part; else NULL
 };
 
 struct report_row {
@@ -42,11 +45,13 @@ struct report_row {
     struct totals totals;
 };
 
-/** A zeroed one is empty. Its names are borrowed from the capture. */
+/** A zeroed one is empty. Most of its names are borrowed from the capture. */
 struct report {
     struct sort_order order;
     VEC(struct report_row) rows;
     struct totals totals;
+    struct names names; // addresses and source lines
+    note_list notes;    // on binaries that lack the symbols or lines that the order asks for
 };
 
 /** What counts_gather() must keep for a report by @order. */

@@ -10,7 +10,9 @@ static bool is_named(const struct symbol *symbol, const char *name)
 {
     size_t length = strlen(name);
     return strcmp(symbol->linkage_name, name) == 0 ||
-           (strncmp(symbol->name, name, length) == 0 && strchr("(.", symbol->name[length]));
+           (strncmp(symbol->name, name, length) == 0 &&
+            (strchr("(.", symbol->name[length]) ||
+             strstr(symbol->name + length, " [clone ") == symbol->name + length));
 }
 
 /** How far @name is from what was typed, or SIZE_MAX. One that holds all of that is near too. */

@@ -30,7 +30,7 @@ static struct error *unset_children(void *target, const char *value)
 }
 
 static const struct option_spec report_specs[] = {
-    {'s', "sort", "KEYS", "group by comm, pid, tid, cpu, dso, sym", CALLS(set_sort)},
+    {'s', "sort", "KEYS", "group by comm, pid, tid, cpu, dso, sym, srcline", CALLS(set_sort)},
     {0, "format", "NAME", "text (default), csv or json", CALLS(set_format)},
     {0, "children", NULL, "inclusive counts, with callers and callees",
      SETS(report_settings, wants_children)},
@@ -75,6 +75,9 @@ static struct error *make_report(struct session *session, const struct report_se
     report_limit(report, settings->least_percent);
     progress_bar_erase(&session->progress);
     TRY(write_report(session, settings, counts, report));
+    TRY(output_flush(session->output));
+    if (!options->is_quiet)
+        terminal_say_all("warning", &report->notes);
     if (report->totals.instructions == 0)
         session->status = STATUS_NO_ANSWER;
     return session_close(session, report->totals.instructions > 0);

@@ -16,6 +16,32 @@ static struct error *set_fields(void *target, const char *value)
     return field_choice_parse(&settings->fields, value);
 }
 
+static struct error *set_insn_trace(void *target, const char *value)
+{
+    static const char *const forms[] = {"raw", "disasm", NULL};
+    static const char *const fields[] = {"hw:+insn,-event,-period", "hw:+disasm,-event,-period"};
+    struct script_settings *settings = target;
+    unsigned form = 0;
+    TRY(option_choose("--insn-trace", value ? value : forms[0], forms, &form));
+    settings->wants_every_instruction = settings->shows_nanoseconds = true;
+    return set_fields(settings, fields[form]);
+}
+
+/** The other letters of --itrace still hold. */
+static struct error *ask_for_every_instruction(const struct script_settings *settings,
+                                               struct itrace *itrace)
+{
+    if (itrace->wants_instructions || settings->skips_trace)
+        return error_new(ERROR_USAGE,
+                         "--insn-trace prints every instruction, and goes with neither "
+                         "--itrace=i nor --no-itrace");
+    itrace->wants_instructions = true;
+    itrace->period = 1;
+    itrace->unit = PERIOD_INSTRUCTIONS;
+    itrace->wants_branches = false;
+    return NULL;
+}
+
 static struct error *add_graph_functions(void *target, const char *value)
 {
     return parse_name_list("--graph-function", value,
@@ -43,6 +69,8 @@ static const struct option_spec script_specs[] = {
     {0, "deltatime", NULL, "times count from the line before", SETS(script_settings, is_delta)},
     {0, "show-switch-events", NULL, "print the switch records too",
      SETS(script_settings, shows_switches)},
+    {0, "insn-trace", "[FORM]", "every instruction, with its bytes (raw) or text (disasm)",
+     CALLS(set_insn_trace)},
     {0, "call-trace", NULL, "print calls, indented by depth", SETS(script_settings, wants_calls)},
     {0, "call-ret-trace", NULL, "print calls and returns", SETS(script_settings, wants_returns)},
     {0, "graph-function", "LIST", "in a call trace, only what runs under these",
@@ -78,6 +106,8 @@ static struct error *check_settings(const struct script_settings *settings,
 static struct error *run_script(struct session *session, void *opaque_settings)
 {
     const struct script_settings *settings = opaque_settings;
+    if (settings->wants_every_instruction)
+        TRY(ask_for_every_instruction(settings, &session->options.itrace));
     TRY(check_settings(settings, &session->options.itrace));
     TRY(session_open_capture(session));
     session_warn_of_capture(session);
@@ -116,6 +146,7 @@ const struct command script_command = {
     .examples = "  etmscope script -i perf.data -F +flags\n"
                 "  etmscope script --itrace=i1i --tid 4711 -F time,ip,sym --ns\n"
                 "  etmscope script --itrace=i1000il16 -F ip,brstack\n"
+                "  etmscope script --insn-trace=disasm -F +srcline\n"
                 "  etmscope script --call-ret-trace --graph-function parse\n"
                 "  etmscope script --last 20\n",
     .shared_groups = OPTIONS_COMMON | OPTIONS_FILTERS,

@@ -1,3 +1,4 @@
+#include "analysis/debug_advice.h"
 #include "cmd/script.h"
 #include "export/call_trace.h"
 #include "export/endings_text.h"
@@ -15,6 +16,7 @@ struct printing {
     bool is_filtered;
     bool has_printed;
 
+    bool needs_stacks;
     bool is_call_trace;
     struct call_trace call_trace;
     struct stacks stacks;
@@ -41,9 +43,29 @@ static struct error *print_with_stacks(struct printing *printing, const struct s
     return NULL;
 }
 
+static void warn_of_empty_fields(const struct printing *printing)
+{
+    struct session *session = printing->session;
+    const struct sample_code *code = &printing->printer.code;
+    if (session->options.is_quiet || !printing->has_printed)
+        return;
+    note_list notes = {0};
+    if (code->wants_ipc && timeline_tally(session->timeline)->cycles == 0)
+        notes_add(&notes, "-F ipc needs cycle counts; record with `-e cs_etm/cycacc/`");
+    VEC_FOR (image, &session->capture->machine->images.images) {
+        if (code->wants_source && (*image)->was_decoded &&
+            filter_passes_image(&session->options.filter, *image))
+            advise_on_lines(*image, &notes);
+    }
+    progress_bar_erase(&session->progress);
+    terminal_say_all("warning", &notes);
+}
+
 static struct error *print_all(struct printing *printing)
 {
     struct session *session = printing->session;
+    TRY(sample_code_init(&printing->printer.code, &printing->printer.fields));
+    printing->itrace.wants_event_ends = printing->needs_stacks || printing->printer.code.wants_ipc;
     AUTO(sampler_free) struct sampler *sampler = NULL;
     TRY(sampler_new(session->timeline, &printing->itrace, &sampler));
     while (!session->output->failure) {
@@ -51,11 +73,15 @@ static struct error *print_all(struct printing *printing)
         TRY(sampler_next(sampler, &sample));
         if (!sample)
             break;
-        if (printing->itrace.wants_event_ends)
+        if (sample_code_needs_samples(&printing->printer.code))
+            TRY(sample_code_take(&printing->printer.code, sample));
+        if (printing->needs_stacks)
             TRY(print_with_stacks(printing, sample));
-        else
+        else if (sample->kind != SAMPLE_OF_EVENT_END)
             print_sample(printing, sample, NULL);
     }
+    TRY(output_flush(session->output));
+    warn_of_empty_fields(printing);
     return session_close(session, printing->has_printed || printing->call_trace.has_printed);
 }
 
@@ -88,7 +114,7 @@ struct error *script_print_samples(struct session *session, const struct script_
     };
     if (settings->wants_calls || settings->wants_returns)
         prepare_call_trace(&printing, settings);
-    printing.itrace.wants_event_ends = printing.is_call_trace || printing.itrace.stack_depth;
+    printing.needs_stacks = printing.is_call_trace || printing.itrace.stack_depth;
     printing.printer = (struct sample_printer){
         .capture = session->capture,
         .output = session->output,
@@ -103,6 +129,7 @@ struct error *script_print_samples(struct session *session, const struct script_
     sample_printer_init(&printing.printer, &printing.itrace);
 
     struct error *error = print_all(&printing);
+    sample_code_free(&printing.printer.code);
     call_trace_free(&printing.call_trace);
     stacks_free(&printing.stacks);
     return error;

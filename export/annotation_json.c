@@ -31,7 +31,7 @@ static void add_instruction(struct json_object *code,
     const struct code_step *step = &instruction->step;
     struct json_object *object = json_add_object(code, NULL);
     json_add_address(object, "address", step->place.address);
-    json_add_address(object, "opcode", code_place_word(&step->place));
+    json_add_address(object, "opcode", image_instruction_word(&step->place));
     json_add_text(object, "text", instruction->text);
     json_add_count(object, "executions", step->executions);
     json_add_count(object, "cycles", step->cycles);

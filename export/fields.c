@@ -23,10 +23,13 @@ const struct field_spec field_specs[FIELD_COUNT] = {
     [FIELD_SYM] = {"sym", "its function"},
     [FIELD_SYMOFF] = {"symoff", "its offset there"},
     [FIELD_DSO] = {"dso", "its file"},
+    [FIELD_SRCLINE] = {"srcline", "its source file and line, on a second line"},
     [FIELD_BRSTACK] = {"brstack", "branch history, with --itrace=l"},
     [FIELD_BRSTACKSYM] = {"brstacksym", "the same, as symbols"},
     [FIELD_INSNLEN] = {"insnlen", "the instruction's length"},
     [FIELD_INSN] = {"insn", "its bytes"},
+    [FIELD_DISASM] = {"disasm", "its text"},
+    [FIELD_IPC] = {"ipc", "instructions for each cycle, where cycles were counted"},
 };
 
 struct field_choice field_choice_default(void)

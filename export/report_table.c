@@ -156,6 +156,10 @@ void report_write_json(const struct report *report, const struct capture *captur
                 json_add_id(object, sort_key_specs[key].name, row->cells[key].number);
             else
                 json_add_text(object, sort_key_specs[key].name, row->cells[key].name);
+            if (row->cells[key].path) {
+                json_add_text(object, "file", row->cells[key].path);
+                json_add_id(object, "line", row->cells[key].number);
+            }
         }
         for (size_t column = 0; column < count_column_count(report); column++)
             json_add_count(object, count_columns[column].name, count_in(&row->totals, column));

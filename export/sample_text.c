@@ -289,6 +289,24 @@ static void write_addresses(const struct line *line)
     }
 }
 
+/** What follows the addresses. As in perf, a branch has its IPC first and an instruction last. */
+static void write_details(const struct line *line)
+{
+    struct sample_code *code = &line->printer->code;
+    if (shows(line, FIELD_IPC) && line->is_branch)
+        sample_code_write_ipc(code, line->output);
+    if (shows(line, FIELD_SRCLINE))
+        sample_code_write_source(code, line->output);
+    if (shows(line, FIELD_BRSTACK) || shows(line, FIELD_BRSTACKSYM))
+        write_history(line, shows(line, FIELD_BRSTACK) ? FIELD_BRSTACK : FIELD_BRSTACKSYM);
+    if (shows(line, FIELD_INSN) || shows(line, FIELD_INSNLEN))
+        write_instruction(line);
+    if (shows(line, FIELD_DISASM))
+        sample_code_write_text(code, line->sample, line->output);
+    if (shows(line, FIELD_IPC) && !line->is_branch)
+        sample_code_write_ipc(code, line->output);
+}
+
 static void write_gap(const struct line *line)
 {
     const struct event *gap = line->sample->event;
@@ -365,10 +383,7 @@ void sample_printer_write(struct sample_printer *printer, const struct sample *s
                         tracepoint_formats_print(printer->capture->formats, recorded->attr->config,
                                                  recorded->fields.raw));
         write_addresses(&line);
-        if (shows(&line, FIELD_BRSTACK) || shows(&line, FIELD_BRSTACKSYM))
-            write_history(&line, shows(&line, FIELD_BRSTACK) ? FIELD_BRSTACK : FIELD_BRSTACKSYM);
-        if (shows(&line, FIELD_INSN) || shows(&line, FIELD_INSNLEN))
-            write_instruction(&line);
+        write_details(&line);
     }
     output_char(line.output, '\n');
 }

@@ -4,6 +4,7 @@
 #include "analysis/stacks.h"
 #include "base/output.h"
 #include "export/fields.h"
+#include "export/sample_code.h"
 #include "timeline/itrace.h"
 #include "timeline/sample.h"
 
@@ -21,6 +22,7 @@ struct sample_printer {
     const struct capture *capture;
     struct output *output;
     struct field_choice fields;
+    struct sample_code code; // the caller's to prepare, and to give each sample
     bool shows_nanoseconds;
     bool trace_has_time;
     enum time_base time_base;

@@ -53,7 +53,7 @@ static struct error *find_site(struct counter *counter, const struct event *even
 {
     struct counts *counts = counter->counts;
     struct site wanted = {
-        .task = counter->options.merges_threads ? (struct task){-1, -1, NULL} : event->task,
+        .task = counter->options.merges_threads ? (struct task){.pid = -1, .tid = -1} : event->task,
         .cpu = counter->options.by_cpu ? event->cpu : -1,
         .image = event->map ? event->map->image : NULL,
     };
@@ -61,7 +61,8 @@ static struct error *find_site(struct counter *counter, const struct event *even
     wanted.sibling = table_get_number(&counter->site_indexes, key, (uintptr_t)wanted.image);
     for (size_t number = wanted.sibling; number; number = counts->sites.items[number - 1].sibling) {
         const struct task *task = &counts->sites.items[number - 1].task;
-        if (task->pid == wanted.task.pid && task->comm == wanted.task.comm) {
+        if (task->pid == wanted.task.pid && task->comm == wanted.task.comm &&
+            task->cgroup == wanted.task.cgroup) {
             *index = (uint32_t)(number - 1);
             return NULL;
         }

@@ -16,6 +16,7 @@ const struct sort_key_spec sort_key_specs[SORT_KEY_COUNT] = {
     [KEY_DSO] = {"dso", NULL, "Object", false},
     [KEY_SYM] = {"sym", "symbol", "Symbol", false},
     [KEY_SRCLINE] = {"srcline", NULL, "Source line", false},
+    [KEY_CGROUP] = {"cgroup", NULL, "Cgroup", false},
 };
 
 bool sort_order_has(const struct sort_order *order, enum sort_key key)
@@ -114,6 +115,7 @@ static struct error *add_totals(struct report_builder *builder, size_t site_inde
     if (!number) {
         struct cell cells[SORT_KEY_COUNT] = {
             [KEY_COMM].name = site->task.comm ? site->task.comm : UNKNOWN_NAME,
+            [KEY_CGROUP].name = site->task.cgroup ? site->task.cgroup : UNKNOWN_NAME,
             [KEY_PID].number = site->task.pid,
             [KEY_TID].number = site->task.tid,
             [KEY_CPU].number = site->cpu,

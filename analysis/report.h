@@ -12,6 +12,7 @@ enum sort_key {
     KEY_DSO,
     KEY_SYM,
     KEY_SRCLINE,
+    KEY_CGROUP,
     SORT_KEY_COUNT
 };
 

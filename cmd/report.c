@@ -1,5 +1,6 @@
 #include "cmd/report.h"
 
+#include "cmd/cgroup_options.h"
 #include "export/overview.h"
 #include "export/report_table.h"
 
@@ -30,7 +31,8 @@ static struct error *unset_children(void *target, const char *value)
 }
 
 static const struct option_spec report_specs[] = {
-    {'s', "sort", "KEYS", "group by comm, pid, tid, cpu, dso, sym, srcline", CALLS(set_sort)},
+    {'s', "sort", "KEYS", "group by comm, pid, tid, cpu, dso, sym, srcline, cgroup",
+     CALLS(set_sort)},
     {0, "format", "NAME", "text (default), csv or json", CALLS(set_format)},
     {0, "children", NULL, "inclusive counts, with callers and callees",
      SETS(report_settings, wants_children)},
@@ -99,6 +101,8 @@ static struct error *run_report(struct session *session, void *opaque_settings)
     if (settings->wants_children)
         return report_children(session, settings);
 
+    if (sort_order_has(&settings->order, KEY_CGROUP))
+        TRY(session_require_cgroups(session, "--sort cgroup"));
     TRY(session_open_timeline(
         session, (struct timeline_options){.skips_recorded = true, .is_unordered = true}));
     struct counts counts = {0};

@@ -1,5 +1,6 @@
 #include "cmd/script.h"
 
+#include "cmd/cgroup_options.h"
 #include "cmd/lists.h"
 
 enum {
@@ -111,6 +112,8 @@ static struct error *run_script(struct session *session, void *opaque_settings)
     TRY(check_settings(settings, &session->options.itrace));
     TRY(session_open_capture(session));
     session_warn_of_capture(session);
+    if (field_choice_has(&settings->fields, FIELD_CGROUP))
+        TRY(session_require_cgroups(session, "-F cgroup"));
     return settings->last_count ? script_print_endings(session, settings)
                                 : script_print_samples(session, settings);
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/diagnosis.h"
 #include "base/text.h"
+#include "cmd/cgroup_options.h"
 #include "cmd/lists.h"
 
 #include <sched.h>
@@ -81,6 +82,7 @@ struct error *session_open_timeline(struct session *session, struct timeline_opt
 {
     const struct options *options = &session->options;
     TRY(apply_time_filter(session));
+    TRY(session_check_cgroup_filter(session));
     session->needs_order = !wanted.is_unordered;
     session->skips_trace = wanted.skips_trace;
     wanted.engine = options->engine;

@@ -137,6 +137,11 @@ static struct error *add_comms(void *target, const char *value)
     return parse_name_list("--comms", value, &options_of(target)->filter.comms);
 }
 
+static struct error *add_cgroups(void *target, const char *value)
+{
+    return parse_name_list("--cgroup", value, &options_of(target)->filter.cgroups);
+}
+
 static struct error *add_dsos(void *target, const char *value)
 {
     return parse_name_list("--dsos", value, &options_of(target)->filter.dsos);
@@ -187,6 +192,7 @@ static const struct option_spec filter_specs[] = {
     {0, "tid", "LIST", "only these threads", CALLS(add_tids)},
     {0, "pid", "LIST", "only these processes", CALLS(add_pids)},
     {'c', "comms", "LIST", "only threads with these names", CALLS(add_comms)},
+    {0, "cgroup", "LIST", "only threads in these cgroups, or below them", CALLS(add_cgroups)},
     {'d', "dsos", "LIST", "only code in these files", CALLS(add_dsos)},
     {'S', "symbols", "LIST", "only code in these functions", CALLS(add_symbols)},
     {'C', "cpu", "LIST", "only these CPUs, as in 0,2-3", CALLS(add_cpus)},

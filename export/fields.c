@@ -11,6 +11,7 @@ const struct field_spec field_specs[FIELD_COUNT] = {
     [FIELD_COMM] = {"comm", "the thread's name"},
     [FIELD_PID] = {"pid", "process ID"},
     [FIELD_TID] = {"tid", "thread ID"},
+    [FIELD_CGROUP] = {"cgroup", "the path of the thread's cgroup"},
     [FIELD_CPU] = {"cpu", "the CPU that ran the code"},
     [FIELD_MISC] = {"misc", "U, K or G: user, kernel or guest"},
     [FIELD_TIME] = {"time", "seconds on perf's clock"},

@@ -8,6 +8,7 @@ enum field {
     FIELD_COMM,
     FIELD_PID,
     FIELD_TID,
+    FIELD_CGROUP,
     FIELD_CPU,
     FIELD_MISC,
     FIELD_TIME,
@@ -63,4 +64,14 @@ MUST_CHECK struct error *field_choice_parse(struct field_choice *choice, const c
 static inline bool field_set_has(struct field_set set, enum field field)
 {
     return bit_is_set(set.bits, field);
+}
+
+/** For any type of event. */
+static inline bool field_choice_has(const struct field_choice *choice, enum field field)
+{
+    for (size_t type = 0; type < EVENT_TYPE_COUNT; type++) {
+        if (field_set_has(choice->by_type[type], field))
+            return true;
+    }
+    return false;
 }

@@ -175,7 +175,8 @@ struct error *injection_write(struct injection *injection, const struct capture 
 {
     VEC_SORT(&injection->kept, compare_kept);
     struct merge merge = {.injection = injection, .capture = capture, .writer = writer};
-    merge.samples = (struct sample_injector){.events = &merge.events, .writer = writer};
+    merge.samples = (struct sample_injector){
+        .events = &merge.events, .cgroups = &capture->machine->cgroups, .writer = writer};
     struct error *error = write_file(&merge, sampler);
     sample_injector_free(&merge.samples);
     inject_events_free(&merge.events);

@@ -80,7 +80,8 @@ static struct perf_attr model_for_trace(const struct inject_events *events,
         .period = 1,
         .sample_type = SAMPLE_IP | SAMPLE_TID | SAMPLE_PERIOD |
                        (capture->is_timed ? SAMPLE_TIME : 0) |
-                       (knows_cpus(capture) ? SAMPLE_CPU : 0),
+                       (knows_cpus(capture) ? SAMPLE_CPU : 0) |
+                       (capture->machine->cgroups.has_members ? SAMPLE_CGROUP : 0),
     };
     if (events->list.attrs.count) {
         // All events of a file must agree on these.

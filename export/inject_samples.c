@@ -61,6 +61,7 @@ static struct error *write_from_trace(struct sample_injector *injector, const st
         .addr = sample->target,
         .cpu = sample->event->cpu,
         .period = sample->period,
+        .cgroup = cgroups_id_of(injector->cgroups, sample->event->task.cgroup),
         .branch_hw_index = NO_HW_INDEX,
         .branches = pack_history(&injector->branches, sample->history),
     };

@@ -8,6 +8,7 @@
 /** Set the first two members, and zero the rest, which is working space. */
 struct sample_injector {
     const struct inject_events *events;
+    const struct cgroups *cgroups;
     struct perf_writer *writer;
     struct packer body;
     struct packer branches;

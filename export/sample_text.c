@@ -90,6 +90,10 @@ static void write_task(const struct line *line)
         output_signed(output, shows(line, FIELD_PID) ? task->pid : task->tid, ID_WIDTH, ' ');
         output_char(output, ' ');
     }
+    if (shows(line, FIELD_CGROUP)) {
+        output_text(output, task->cgroup ? task->cgroup : "[unknown]");
+        output_char(output, ' ');
+    }
 }
 
 static void write_time(struct sample_printer *printer, uint64_t time)

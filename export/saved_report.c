@@ -43,6 +43,7 @@ void saved_report_add_filters(struct json_object *document, const struct filter 
 {
     struct json_object *filters = json_add_object(document, "filters");
     add_name_filter(filters, "comms", &filter->comms);
+    add_name_filter(filters, "cgroup", &filter->cgroups);
     add_name_filter(filters, "dsos", &filter->dsos);
     add_name_filter(filters, "symbols", &filter->symbols);
     add_interval_filter(filters, "tid", &filter->tids);

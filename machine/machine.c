@@ -22,8 +22,10 @@ void machine_free(struct machine *machine)
 {
     if (!machine)
         return;
-    VEC_FOR (thread, &machine->threads)
+    VEC_FOR (thread, &machine->threads) {
         VEC_FREE(&(*thread)->names);
+        VEC_FREE(&(*thread)->cgroups);
+    }
     VEC_FOR (process, &machine->processes)
         maps_free(&(*process)->maps);
     VEC_FREE(&machine->threads);
@@ -31,6 +33,7 @@ void machine_free(struct machine *machine)
     maps_free(&machine->kernel_maps);
     maps_free(&machine->guest_maps);
     schedule_free(&machine->schedule);
+    cgroups_free(&machine->cgroups);
     image_set_free(&machine->images);
     dump_files_free(&machine->dump_files);
     table_free(&machine->threads_by_tid);
@@ -70,6 +73,7 @@ static struct thread *thread_new(struct machine *machine, struct process *proces
         return NULL;
     *thread = (struct thread){
         .tid = tid,
+        .parent_tid = NO_THREAD,
         .process = process,
         .born = time,
         .exited = TIME_NEVER,
@@ -104,7 +108,9 @@ struct error *machine_fork(struct machine *machine, uint64_t time, struct task_i
         TRY(maps_inherit(&process->maps, &machine->storage, &original->maps, time));
     }
     const char *comm = thread_comm_at(newest_thread(machine, parent.tid), time);
-    TRY_ALLOC(thread_new(machine, process, child.tid, time));
+    struct thread *thread = thread_new(machine, process, child.tid, time);
+    TRY_ALLOC(thread);
+    thread->parent_tid = parent.tid;
     return comm ? machine_rename(machine, time, child, comm) : NULL;
 }
 

@@ -4,6 +4,7 @@
 // any thread may ask it about any time. Nothing ends at a thread's exit, whose trace comes later.
 #pragma once
 
+#include "machine/cgroups.h"
 #include "machine/flat_memory.h"
 #include "machine/maps.h"
 #include "machine/schedule.h"
@@ -20,11 +21,13 @@ struct thread_name {
 
 struct thread {
     int32_t tid;
+    int32_t parent_tid; // NO_THREAD unless its fork was seen
     struct process *process;
     uint64_t born;
     uint64_t exited;              // or TIME_NEVER
     const struct thread *earlier; // the one that had this TID before
     VEC(struct thread_name) names;
+    cgroup_stay_list cgroups;
     bool is_named_as_vcpu; // as virtual machine monitors name the threads that run a guest
 };
 
@@ -35,6 +38,7 @@ struct machine {
     bool is_flat;           // `kernel_maps` hold for all code: see flat_memory.h
     struct maps guest_maps; // of a guest's kernel
     struct schedule schedule;
+    struct cgroups cgroups;
     struct image_set images;
     dump_file_list dump_files;
 

@@ -1,5 +1,6 @@
 #include "timeline/capture.h"
 
+#include "timeline/cgroup_records.h"
 #include "timeline/first_pass.h"
 #include "timeline/places.h"
 #include "timeline/snapshot_capture.h"
@@ -58,6 +59,7 @@ static struct error *capture_read(struct capture *capture, const struct capture_
     TRY(machine_new(&search, &capture->machine));
     TRY(first_pass_run(capture, options, history));
     TRY(machine_freeze(capture->machine));
+    TRY(cgroup_records_follow_samples(capture));
     TRY(index_trace(capture, options));
     return places_find(capture, history);
 }

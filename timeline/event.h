@@ -30,7 +30,8 @@ enum sequel {
 struct task {
     int32_t pid; // -1 if not known
     int32_t tid;
-    const char *comm; // at the time; NULL if not known. Equal names are equal pointers
+    const char *comm;   // at the time; NULL if not known. Equal names are equal pointers
+    const char *cgroup; // its path; likewise
 };
 
 struct recorded_sample {

@@ -18,11 +18,20 @@ static bool names_pass(const name_list *list, const char *name)
     return list->count == 0;
 }
 
+static bool cgroups_pass(const name_list *list, const char *path)
+{
+    VEC_FOR (wanted, list) {
+        if (path ? cgroup_is_within(path, *wanted) : strcmp(*wanted, UNKNOWN_NAME) == 0)
+            return true;
+    }
+    return list->count == 0;
+}
+
 bool filter_is_empty(const struct filter *filter)
 {
     return !(filter->tids.count || filter->pids.count || filter->cpus.count ||
-             filter->times.count || filter->comms.count || filter->dsos.count ||
-             filter->symbols.count);
+             filter->times.count || filter->comms.count || filter->cgroups.count ||
+             filter->dsos.count || filter->symbols.count);
 }
 
 bool filter_passes_task(const struct filter *filter, const struct event *event)
@@ -30,7 +39,8 @@ bool filter_passes_task(const struct filter *filter, const struct event *event)
     return intervals_pass(&filter->tids, (uint64_t)event->task.tid) &&
            intervals_pass(&filter->pids, (uint64_t)event->task.pid) &&
            intervals_pass(&filter->cpus, (uint64_t)event->cpu) &&
-           names_pass(&filter->comms, event->task.comm);
+           names_pass(&filter->comms, event->task.comm) &&
+           cgroups_pass(&filter->cgroups, event->task.cgroup);
 }
 
 bool filter_passes_image(const struct filter *filter, const struct image *image)
@@ -74,6 +84,7 @@ void filter_free(struct filter *filter)
     VEC_FREE(&filter->cpus);
     VEC_FREE(&filter->times);
     name_list_free(&filter->comms);
+    name_list_free(&filter->cgroups);
     name_list_free(&filter->dsos);
     name_list_free(&filter->symbols);
 }

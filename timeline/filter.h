@@ -19,7 +19,8 @@ struct filter {
     interval_list cpus;
     interval_list times; // rising, and apart from each other
     name_list comms;
-    name_list dsos; // recorded paths, or their last parts
+    name_list cgroups; // each with its descendants
+    name_list dsos;    // recorded paths, or their last parts
     name_list symbols;
 };
 

@@ -1,5 +1,6 @@
 #include "timeline/first_pass.h"
 
+#include "timeline/cgroup_records.h"
 #include "timeline/code_records.h"
 
 #include <inttypes.h>
@@ -128,6 +129,8 @@ static struct error *take_record(struct first_pass *pass, const struct perf_reco
         return NULL;
     case RECORD_SIMPLEPERF_KALLSYMS:
         return code_records_take_kallsyms(capture, body, is_malformed);
+    case RECORD_CGROUP:
+        return cgroup_records_take(capture, body, is_malformed);
     case RECORD_LOST:
         cursor_u64(&body); // the event's ID
         capture->lost_records += cursor_u64(&body);

@@ -186,8 +186,10 @@ static void name_threads(const struct builder *builder)
             is_exact ? clamp_u64(event->time, place->floor, place->latest) : place->latest;
         if (event->map)
             time = clamp_u64(time, event->map->from, event->map->until - 1);
-        event->task.comm =
-            thread_comm_at(machine_find_thread(machine, event->task.tid, time), time);
+        const struct thread *thread = machine_find_thread(machine, event->task.tid, time);
+        event->task.comm = thread_comm_at(thread, time);
+        if (machine->cgroups.has_members)
+            event->task.cgroup = thread_cgroup_at(thread, time);
     }
 }
 

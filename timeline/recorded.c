@@ -118,7 +118,8 @@ struct event *recorded_reader_pop(struct recorded_reader *reader)
         .kind = run->is_switch ? EVENT_SWITCH : EVENT_RECORDED,
         .privilege = (uint8_t)privilege_of(run->sample.misc),
         .cpu = origin->cpu,
-        .task = {origin->pid, origin->tid, thread_comm_at(thread, top->time)},
+        .task = {origin->pid, origin->tid, thread_comm_at(thread, top->time),
+                 thread_cgroup_at(thread, top->time)},
         .time = top->time,
         .end_time = top->time,
     };
@@ -141,4 +142,20 @@ void recorded_reader_free(struct recorded_reader *reader)
         record_reader_free(&((struct run_reader *)entry->item)->reader);
     VEC_FREE(&reader->by_time);
     free(reader->runs);
+}
+
+struct error *recorded_visit_samples(const struct capture *capture, event_visitor_fn *visit,
+                                     void *context)
+{
+    struct recorded_reader reader;
+    struct error *error = recorded_reader_init(&reader, capture, true, false);
+    while (!error) {
+        uint64_t time = TIME_NEVER;
+        error = recorded_reader_peek(&reader, &time);
+        if (error || time == TIME_NEVER)
+            break;
+        error = visit(context, recorded_reader_pop(&reader));
+    }
+    recorded_reader_free(&reader);
+    return error;
 }

@@ -40,3 +40,7 @@ MUST_CHECK struct error *recorded_reader_peek(struct recorded_reader *reader, ui
 struct event *recorded_reader_pop(struct recorded_reader *reader);
 
 void recorded_reader_free(struct recorded_reader *reader);
+
+/** Every recorded sample in time order, for a caller that needs no trace. */
+MUST_CHECK struct error *recorded_visit_samples(const struct capture *capture,
+                                                event_visitor_fn *visit, void *context);

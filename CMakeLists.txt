@@ -29,7 +29,7 @@ endif()
 include(cmake/Dependencies.cmake)
 
 # Everything but cmd/ is the library. docs/architecture.md says what each folder does.
-set(library_folders base auxtrace decoder machine tracepoint timeline analysis export)
+set(library_folders base auxtrace decoder machine tracepoint timeline analysis export live)
 list(TRANSFORM library_folders APPEND "/*.c" OUTPUT_VARIABLE library_patterns)
 file(GLOB library_sources CONFIGURE_DEPENDS ${library_patterns})
 list(FILTER library_sources EXCLUDE REGEX "_absent\\.c$")

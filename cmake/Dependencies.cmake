@@ -47,3 +47,6 @@ optional_feature(machine/xz LZMA_FOUND PkgConfig::LZMA)
 # Only its header is needed here: the library is loaded when it is first asked for a file.
 pkg_check_modules(DEBUGINFOD libdebuginfod)
 optional_feature(machine/debuginfod DEBUGINFOD_FOUND "${CMAKE_DL_LIBS}")
+
+pkg_check_modules(TRACEFS IMPORTED_TARGET libtracefs)
+optional_feature(live/instance TRACEFS_FOUND PkgConfig::TRACEFS)

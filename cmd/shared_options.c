@@ -221,6 +221,8 @@ void options_offer(struct options *options, unsigned groups, struct option_set *
         OPTION_GROUP("Filters", filter_specs),  OPTION_GROUP("Decoding", decoding_specs),
         OPTION_GROUP("General", general_specs),
     };
+    if (groups & OPTIONS_LIVE)
+        option_set_add(set, &live_option_group, &options->live);
     for (unsigned bit = 0; bit < ARRAY_SIZE(shared); bit++) {
         if (bit_is_set(groups, bit))
             option_set_add(set, &shared[bit], options);

@@ -1,7 +1,7 @@
 // The options that several commands take.
 #pragma once
 
-#include "cmd/options.h"
+#include "cmd/live_options.h"
 #include "timeline/filter.h"
 #include "timeline/itrace.h"
 
@@ -11,6 +11,7 @@ enum shared_group {
     OPTIONS_FILTERS = 1 << 2,
     OPTIONS_DECODING = 1 << 3,
     OPTIONS_GENERAL = 1 << 4,
+    OPTIONS_LIVE = 1 << 8, // its --pid takes the place of the filter's
     OPTIONS_COMMON = OPTIONS_INPUT | OPTIONS_CODE | OPTIONS_DECODING | OPTIONS_GENERAL,
 };
 
@@ -21,6 +22,7 @@ struct options {
     unsigned thread_count; // 0: one for each core
     struct itrace itrace;
     struct filter filter;
+    struct live_options live;
     const char *time_ranges; // they may be shares of the capture, so are parsed once it is open
     bool is_quiet;
     bool is_verbose;

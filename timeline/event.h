@@ -77,7 +77,8 @@ struct event {
     uint32_t range_count;
     union {
         uint64_t instructions;
-        uint64_t lost_bytes; // of trace
+        uint64_t lost_bytes;  // of trace
+        uint64_t lost_events; // of a gap among recorded events
     };
     uint64_t branches; // taken; for a gap, those of either kind that could not be followed
     uint64_t cycles;   // counted at its end, since the count before

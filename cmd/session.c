@@ -108,7 +108,10 @@ static void say_files_used(const struct session *session)
     VEC_FOR (entry, &session->capture->machine->images.images) {
         struct image *image = *entry;
         const struct elf_file *file = image->has_read_code ? image_code(image)->finding.file : NULL;
-        if (file)
+        if (image->side_file || (file && image->code.is_from_kcore))
+            notes_add(&notes, "%s is read from %s", image->identity.name,
+                      file ? file->path : image->side_file);
+        else if (file)
             notes_add(&notes, "%s is read from %s (%s)", image->identity.name, file->path,
                       image->identity.build_id.size ? "its build-id matches"
                                                     : "no build-id was recorded to check it by");

@@ -93,6 +93,18 @@ static void try_symdirs(struct search *search)
     }
 }
 
+/** simpleperf and older perf pad an ID of 8 or 16 bytes to 20, but folders and servers do not. */
+static struct build_id without_padding(const struct build_id *id)
+{
+    static const uint8_t zeros[BUILD_ID_MAX_BYTES] = {0};
+    struct build_id plain = *id;
+    for (uint8_t size = 8; size < plain.size; size += 8) {
+        if (memcmp(id->bytes + size, zeros, sizeof(zeros) - size) == 0)
+            plain.size = size;
+    }
+    return plain;
+}
+
 static int is_not_dotted(const struct dirent *entry)
 {
     return entry->d_name[0] != '.';
@@ -124,6 +136,9 @@ static void try_buildid_dir(struct search *search)
     const struct wanted_file *wanted = search->wanted;
     const struct search_paths *paths = wanted->paths;
     const char *leaf = wanted->image->kind == IMAGE_VDSO ? "/vdso" : "/elf";
+    struct build_id plain = without_padding(wanted->id);
+    if (paths->buildid_dir && plain.size != wanted->id->size)
+        search_try_build_id(search, paths->buildid_dir, "", &plain, leaf);
     if (paths->buildid_dir && wanted->id->size > 1)
         search_try_build_id(search, paths->buildid_dir, "", wanted->id, leaf);
     else if (paths->buildid_dir && !paths->buildid_dir_is_default &&
@@ -197,10 +212,11 @@ static void try_everywhere(struct search *search)
     if (paths->capture_path && name_is_jitted(wanted->image->name))
         search_try(search, "%.*s%s", path_folder_length(paths->capture_path), paths->capture_path,
                    path_base_name(wanted->image->name));
+    struct build_id plain = without_padding(wanted->id);
     if (wanted->image->kind == IMAGE_KERNEL) // a distribution's debug package has all of vmlinux
-        search_try_build_id(search, paths->symfs, SYSTEM_DEBUG_FOLDER, wanted->id, ".debug");
+        search_try_build_id(search, paths->symfs, SYSTEM_DEBUG_FOLDER, &plain, ".debug");
     if (paths->uses_debuginfod)
-        debuginfod_try(search, DOWNLOAD_EXECUTABLE, wanted->id);
+        debuginfod_try(search, DOWNLOAD_EXECUTABLE, &plain);
 }
 
 static const char *remedy_for(enum image_kind kind)

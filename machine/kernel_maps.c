@@ -137,8 +137,10 @@ struct error *machine_complete_kernel_maps(struct machine *machine)
 {
     struct image_set *images = &machine->images;
     // With no record of where the kernel lay, all that can be tried is where it was linked.
-    // And kcore also holds code that no record tells of.
-    if (!images->host.image || images->finder.paths.kcore_dir)
+    // kcore also holds code that no record tells of, and some kernels have code before _stext.
+    const char *anchor = images->host.anchor_name;
+    if (!images->host.image || images->finder.paths.kcore_dir ||
+        (anchor && strcmp(anchor, "_stext") == 0))
         TRY(map_upper_half(machine, &machine->kernel_maps, &images->host,
                            (struct image_identity){.kind = IMAGE_KERNEL, .name = KERNEL_NAME}));
     if (!images->finder.paths.guest_vmlinux)

@@ -171,7 +171,8 @@ static void debuginfod_gives_code_and_debug_file(void **state)
     free(url);
     free(cache);
 
-    struct build_id id = {{0xab, 0x01, 0x23, 0x45, 0x67, 0x89, 0xcd, 0xef}, 8};
+    // Padded with zeros, as simpleperf records it.
+    struct build_id id = {{0xab, 0x01, 0x23, 0x45, 0x67, 0x89, 0xcd, 0xef}, BUILD_ID_MAX_BYTES};
     struct library library;
     library_open(&library, *state, id, false);
     assert_contains(image_problem(library.image), "not found");

@@ -57,6 +57,18 @@ struct mapped_file {
     struct build_id build_id; // may be empty
 };
 
+/** The ID registers of a Neoverse N1's ETMv4, or of a Cortex-A710's ETE, with no option on. */
+static inline struct trace_settings builder_typical_settings(bool is_ete)
+{
+    return (struct trace_settings){
+        .protocol = is_ete ? PROTOCOL_ETE : PROTOCOL_ETMV4,
+        .idr0 = 0x28000ea1,
+        .idr1 = is_ete ? 0x4100fff0 : 0x4100f421,
+        .idr2 = 0x20001088,
+        .devarch = is_ete ? 0x47705a13 : 0,
+    };
+}
+
 struct capture_builder;
 
 /** Creates @path, and writes the attrs and the records that begin a recording. */

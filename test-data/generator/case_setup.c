@@ -3,12 +3,6 @@
 #include <string.h>
 
 enum {
-    // The ID registers of a Neoverse N1, and where those of a Cortex-A710 differ.
-    ETMV4_TRCIDR0 = 0x28000ea1,
-    ETMV4_TRCIDR1 = 0x4100f421,
-    ETMV4_TRCIDR2 = 0x20001088,
-    ETE_TRCIDR1 = 0x4100fff0,
-    ETE_TRCDEVARCH = 0x47705a13,
     ETMV3_ETMIDR = 0x410cf230, // version 3.3
 
     TRCIDR0_HAS_Q = 3 << 15,
@@ -42,14 +36,8 @@ static struct trace_unit model_unit(struct case_text *text, struct word *words,
                                     enum time_choice time)
 {
     bool is_ete = words_flag(words, "ete");
-    struct trace_settings settings = {
-        .protocol = is_ete ? PROTOCOL_ETE : PROTOCOL_ETMV4,
-        .config = thread_id_bits(text, words),
-        .idr0 = ETMV4_TRCIDR0,
-        .idr1 = is_ete ? ETE_TRCIDR1 : ETMV4_TRCIDR1,
-        .idr2 = ETMV4_TRCIDR2,
-        .devarch = is_ete ? ETE_TRCDEVARCH : 0,
-    };
+    struct trace_settings settings = builder_typical_settings(is_ete);
+    settings.config = thread_id_bits(text, words);
     if (time == TIME_CHOICE_EXACT || time == TIME_CHOICE_ORDERED)
         settings.config |= TRCCONFIGR_TIMESTAMPS;
     if (words_flag(words, "retstack"))

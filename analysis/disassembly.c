@@ -130,7 +130,8 @@ static bool name_instruction(struct disassembler *disassembler,
     for (size_t i = 0; i < ARRAY_SIZE(dialects); i++) {
         csh handle = disassembler->handles[i];
         if (dialects[i].isa == place->isa && ask_capstone(handle, place, lead, text))
-            return place->isa != ISA_A64 || !newer_a64_is_misread(text);
+            return place->isa != ISA_A64 ||
+                   !newer_a64_is_misread(image_instruction_word(place), text);
     }
     return false;
 }

@@ -38,6 +38,8 @@ static const struct {
     {0xd503245f, NO_OPERAND, "bti c"},
     {0xd503249f, NO_OPERAND, "bti j"},
     {0xd50324df, NO_OPERAND, "bti jc"},
+    {0xd503309f, NO_OPERAND, "ssbb"},
+    {0xd503349f, NO_OPERAND, "pssbb"},
     {0xd50330ff, NO_OPERAND, "sb"},
     {0xd65f0bff, NO_OPERAND, "retaa"},
     {0xd65f0fff, NO_OPERAND, "retab"},
@@ -89,9 +91,10 @@ bool newer_a64_name(uint32_t word, char *text, size_t size)
     return false;
 }
 
-bool newer_a64_is_misread(const char *text)
+bool newer_a64_is_misread(uint32_t word, const char *text)
 {
     // No system register has an op0 of 0: that space holds WFET, TSTART, CFINV and their like.
-    bool is_move = strncmp(text, "msr ", 4) == 0 || strncmp(text, "mrs ", 4) == 0;
-    return (is_move && strstr(text, " s0_")) || strncmp(text, "hint ", 5) == 0;
+    // Capstone makes up a name for one, such as s3_3_c1_c0_0.
+    bool names_register = encoding_is(word, 0xffd80000, 0xd5000000) && strstr(text, "_c");
+    return names_register || strncmp(text, "hint ", strlen("hint ")) == 0;
 }

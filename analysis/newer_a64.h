@@ -7,5 +7,5 @@
 /** Writes the text of @word, without a direct branch's target. False if it is none of these. */
 bool newer_a64_name(uint32_t word, char *text, size_t size);
 
-/** Whether capstone's @text is its reading of a newer instruction as an older one. */
-bool newer_a64_is_misread(const char *text);
+/** Whether capstone's @text for @word is its reading of a newer instruction as an older one. */
+bool newer_a64_is_misread(uint32_t word, const char *text);

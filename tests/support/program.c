@@ -100,3 +100,8 @@ pid_t program_start(const char *const arguments[], int input, int output)
 {
     return spawn_etmscope(arguments, input, output, STDERR_FILENO);
 }
+
+const char *program_path(void)
+{
+    return ETMSCOPE_PROGRAM;
+}

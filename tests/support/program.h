@@ -26,3 +26,6 @@ void program_result_free(struct program_result *result);
 
 /** Starts the program on these descriptors, for the caller to wait for. */
 pid_t program_start(const char *const arguments[], int input, int output);
+
+/** For shell scripts. etmscope-simulate lies in the same folder. */
+const char *program_path(void);

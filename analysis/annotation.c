@@ -41,19 +41,20 @@ void annotator_free(struct annotator *annotator)
     free(annotator);
 }
 
-static struct error *find_code(struct annotator *annotator, struct image *image,
-                               const struct code_counts **out)
+/** NULL if there is no memory. */
+static const struct code_counts *find_code(struct annotator *annotator, struct image *image)
 {
     VEC_FOR (code, &annotator->images) {
-        if (code->image == image) {
-            *out = code;
-            return NULL;
-        }
+        if (code->image == image)
+            return code;
     }
     annotator->texts.symfs = image->set->finder.paths.symfs;
-    TRY_ALLOC(VEC_PUSH(&annotator->images, (struct code_counts){0}));
-    *out = VEC_LAST(&annotator->images);
-    return code_counts_build(VEC_LAST(&annotator->images), annotator->counts, image);
+    struct code_counts code = {0};
+    AUTO(error_free) struct error *error = code_counts_build(&code, annotator->counts, image);
+    if (!error && VEC_PUSH(&annotator->images, code))
+        return VEC_LAST(&annotator->images);
+    code_counts_free(&code);
+    return NULL;
 }
 
 static struct error *name_target(struct annotation *annotation, const struct target_count *count,
@@ -148,8 +149,8 @@ struct error *annotate_symbol(struct annotator *annotator, struct image *image,
 {
     annotation->image = image;
     annotation->symbol = symbol;
-    const struct code_counts *code = NULL;
-    TRY(find_code(annotator, image, &code));
+    const struct code_counts *code = find_code(annotator, image);
+    TRY_ALLOC(code);
     return list_code(annotator, code_walk_over(code, symbol->start, symbol->end), annotation);
 }
 
@@ -180,8 +181,8 @@ struct error *annotate_offset(struct annotator *annotator, struct image *image, 
     if (symbol)
         return annotate_symbol(annotator, image, symbol, annotation);
     annotation->image = image;
-    const struct code_counts *code = NULL;
-    TRY(find_code(annotator, image, &code));
+    const struct code_counts *code = find_code(annotator, image);
+    TRY_ALLOC(code);
     return list_code(annotator, walk_around(code, offset), annotation);
 }
 

@@ -84,7 +84,7 @@ static void a64_targets_are_named_and_the_unknown_is_a_number(void **state)
         {"tbz w1, #3, first + 4", "tbz w1, #3, 0x1004 <first+0x4>"},
         {"bc.ne first", "bc.ne 0x1000 <first>"},
         {"mrs x0, tpidr_el0", NULL},
-        {".inst 0xd5031000", NULL}, // WFET, which capstone takes for an MSR
+        {".inst 0xd5031040", NULL}, // beside WFET and WFIT, which capstone 4 takes for an MSR
         {".inst 0xd5032fff", NULL}, // a hint that has no name
         {".inst 0x02000000", NULL},
         {".word 0xd503201f", NULL}, // data, though it has the bits of a NOP

@@ -41,6 +41,8 @@ target_link_libraries(libetmscope PUBLIC
   OpenCSD::OpenCSD PkgConfig::ELFUTILS PkgConfig::CAPSTONE PkgConfig::TRACEEVENT PkgConfig::JSONC
   Threads::Threads ${optional_libraries})
 
+include(cmake/Generated.cmake)
+
 file(GLOB command_sources CONFIGURE_DEPENDS cmd/*.c)
 add_executable(etmscope ${command_sources})
 target_compile_definitions(etmscope PRIVATE ETMSCOPE_VERSION="${PROJECT_VERSION}")

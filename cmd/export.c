@@ -14,6 +14,7 @@ static const struct export_format formats[] = {
     {"bolt", "a pre-aggregated profile for BOLT's perf2bolt", export_bolt},
     {"llvm", "an unsymbolized profile for llvm-profgen", export_llvm},
     {"lcov", "line, function and branch coverage, for genhtml", export_lcov},
+    {"perfetto", "a timeline of calls, tracepoints and gaps, for the Perfetto UI", export_perfetto},
 };
 
 static struct error *set_format(void *target, const char *value)

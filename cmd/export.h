@@ -35,3 +35,4 @@ struct error *export_autofdo(struct session *session, const struct export_settin
 struct error *export_bolt(struct session *session, const struct export_settings *settings);
 struct error *export_llvm(struct session *session, const struct export_settings *settings);
 struct error *export_lcov(struct session *session, const struct export_settings *settings);
+struct error *export_perfetto(struct session *session, const struct export_settings *settings);

@@ -80,7 +80,7 @@ static void try_symdirs(struct search *search)
     const struct wanted_file *wanted = search->wanted;
     const symdir_index *symdirs = finder_symdirs(wanted->finder);
     for (size_t i = 0; i < wanted->paths->symdir_count; i++)
-        search_add_place(search, "below %s", wanted->paths->symdirs[i]);
+        search_add_place(search, "the files below %s", wanted->paths->symdirs[i]);
 
     // A namesake is tried too: with no ID it is all there is, and with one its refusal is news.
     VEC_FOR (entry, symdirs) {
@@ -229,9 +229,16 @@ static const char *remedy_for(enum image_kind kind)
         return "Give a copy of the module with --symfs or --symdir, or record with --kcore";
     if (kind == IMAGE_VDSO)
         return "Record with --no-buildid-mmap if perf has it, run `perf archive` on the traced "
-               "machine, and unpack the result into --buildid-dir";
-    return "Run `perf archive` on the traced machine and unpack the result into --buildid-dir, or "
+               "machine, and give its tarball to --buildid-dir";
+    return "Run `perf archive` on the traced machine and give its tarball to --buildid-dir, or "
            "give a copy of the file with --symfs or --symdir";
+}
+
+static const char *outcome_of(const struct search *search)
+{
+    if (search->has_met_other_build)
+        return "wrong binary, not used";
+    return search->refusals ? "no usable file" : "not found";
 }
 
 /** NULL if there is no memory. */
@@ -241,11 +248,10 @@ static char *describe_problem(const struct search *search, const struct image_id
     char *problem = NULL;
     int length = asprintf(&problem, "%s (%s%s): %s%s%s%s%s. %s", image->name,
                           image->build_id.size ? "build-id " : "no build-id was recorded",
-                          build_id_format(&image->build_id, id),
-                          search->has_met_other_build ? "wrong binary, not used" : "not found",
+                          build_id_format(&image->build_id, id), outcome_of(search),
                           search->refusals ? ": " : "", search->refusals ? search->refusals : "",
-                          search->places ? "; sought at " : "",
-                          search->places ? search->places : "", remedy_for(image->kind));
+                          search->places ? "; tried " : "", search->places ? search->places : "",
+                          remedy_for(image->kind));
     return length < 0 ? NULL : problem;
 }
 

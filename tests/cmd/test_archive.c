@@ -1,7 +1,7 @@
 // `etmscope archive`, and giving what it wrote to -i.
-#include "auxtrace/tarball.h"
 #include "machine/elf_file.h"
 #include "tests/support/files.h"
+#include "tests/support/libraries.h"
 #include "tests/support/story.h"
 #include "tests/support/testing.h"
 
@@ -24,19 +24,6 @@ static int setup(void **state)
 static int teardown(void **state)
 {
     return chdir("/") || scratch_teardown(state);
-}
-
-/** Also checks that a build without libarchive says so. */
-static void need_libarchive(void)
-{
-    struct tarball *tarball = NULL;
-    struct error *error = tarball_create(-1, "probe", &tarball);
-    tarball_free(tarball);
-    if (error) {
-        assert_error(error, ERROR_UNSUPPORTED, "without libarchive");
-        print_message("skipped, because this build has no libarchive\n");
-        skip();
-    }
 }
 
 static void assert_done(struct program_result result, const char *message)

@@ -1,6 +1,7 @@
 // `check --baseline` and `report --baseline`, which need two captures, and the JUnit file.
 #include "base/packer.h"
 #include "tests/support/files.h"
+#include "tests/support/libraries.h"
 #include "tests/support/story.h"
 #include "tests/support/testing.h"
 
@@ -59,19 +60,31 @@ static void assert_prints(struct program_result result, int status, const char *
     program_result_free(&result);
 }
 
-static void the_limit_is_exact_for_each_kind_of_baseline(void **state)
+/** The baseline ran WORK(100), and the new capture WORK(107). */
+static void assert_limit_is_exact(const char *baseline)
+{
+    assert_prints(CHECK("--baseline", baseline, "--max-increase", "7"), 0,
+                  "ok    increase: 200 -> 214 user-space instructions (+14, +7.00%)");
+    assert_prints(CHECK("--baseline", baseline, "--max-increase", "6.99%"), 1,
+                  "that is 1 over the limit of +6.99%");
+}
+
+static void the_limit_is_exact_for_a_capture_and_a_report(void **state)
 {
     (void)state;
     record_both(WORK(100), WORK(107));
-    assert_prints(RUN_ETMSCOPE("archive", "-i", "old/perf.data", CODE, "-o", "old.archive"), 0, "");
-    static const char *const baselines[] = {"old/perf.data", "old.json", "old.archive"};
-    for (size_t i = 0; i < ARRAY_SIZE(baselines); i++) {
-        assert_prints(CHECK("--baseline", baselines[i], "--max-increase", "7"), 0,
-                      "ok    increase: 200 -> 214 user-space instructions (+14, +7.00%)");
-        assert_prints(CHECK("--baseline", baselines[i], "--max-increase", "6.99%"), 1,
-                      "that is 1 over the limit of +6.99%");
-    }
+    assert_limit_is_exact("old/perf.data");
+    assert_limit_is_exact("old.json");
     assert_prints(CHECK(OLD_REPORT), 1, "that is 14 over the limit of +0%");
+}
+
+static void the_limit_is_exact_for_an_archive(void **state)
+{
+    (void)state;
+    need_libarchive();
+    record_both(WORK(100), WORK(107));
+    assert_prints(RUN_ETMSCOPE("archive", "-i", "old/perf.data", CODE, "-o", "old.archive"), 0, "");
+    assert_limit_is_exact("old.archive");
 }
 
 static void kernel_instructions_are_not_gated(void **state)
@@ -280,7 +293,8 @@ static void junit_is_written_whatever_the_result(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SCRATCH_TEST(the_limit_is_exact_for_each_kind_of_baseline),
+        SCRATCH_TEST(the_limit_is_exact_for_a_capture_and_a_report),
+        SCRATCH_TEST(the_limit_is_exact_for_an_archive),
         SCRATCH_TEST(kernel_instructions_are_not_gated),
         SCRATCH_TEST(a_new_symbol_counts_unless_it_is_small),
         SCRATCH_TEST(lost_trace_is_no_improvement),

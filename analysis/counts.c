@@ -268,4 +268,5 @@ void counts_free(struct counts *counts)
     VEC_FREE(&counts->sites);
     VEC_FREE(&counts->runs);
     VEC_FREE(&counts->edges);
+    VEC_FREE(&counts->functions);
 }

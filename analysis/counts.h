@@ -52,11 +52,19 @@ struct edge_count {
     uint64_t count;
 };
 
+/** Stands for runs that a counts file did not keep, because no file holds their code. */
+struct function_count {
+    uint32_t site;
+    const struct symbol *symbol; // or NULL
+    struct totals totals;
+};
+
 /** A zeroed one is empty. */
 struct counts {
     VEC(struct site) sites;
     VEC(struct run_count) runs;
     VEC(struct edge_count) edges;
+    VEC(struct function_count) functions;
 };
 
 struct counts_options {
@@ -65,6 +73,7 @@ struct counts_options {
     bool merges_threads;         // then every site's task is unknown
     bool by_run;                 // otherwise only the sites' totals are kept
     bool by_edge;                // needs by_run
+    bool needs_code;             // a counts file then leaves out what ran in no binary at hand
 };
 
 static inline uint64_t run_last_offset(const struct run_count *run)

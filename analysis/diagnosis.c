@@ -120,6 +120,16 @@ static void diagnose_code_loss(const struct code_loss *loss, note_list *notes)
                         "gathers the right files");
 }
 
+/** A counts file keeps what was lost, but not where or why. */
+static void diagnose_summed_loss(const struct code_loss *loss, note_list *notes)
+{
+    notes_add(notes,
+              "%s: %s when the counts were exported (%s branch%s could not be followed). "
+              "`etmscope info` on the captures says how to mend that; then export them again",
+              loss->image ? loss->image->identity.name : "[no map]", gap_reason_name(loss->reason),
+              GROUPED(loss->count.branches), loss->count.branches == 1 ? "" : "es");
+}
+
 /** The trace IDs that belong to no CPU, as " 0x20 0x22". */
 static uint64_t list_unknown_ids(const struct capture *capture, char text[LIST_SIZE])
 {
@@ -156,7 +166,7 @@ static void diagnose_reason(const struct capture *capture, enum gap_reason reaso
     char ids[LIST_SIZE];
     uint64_t records = 0;
     uint64_t unsaved = reason == GAP_LOST_DATA ? unsaved_bytes(capture, &records) : 0;
-    if (reason == GAP_UNKNOWN_ID) {
+    if (reason == GAP_UNKNOWN_ID && !capture->summed.count) {
         uint64_t bytes = list_unknown_ids(capture, ids);
         snprintf(detail, sizeof(detail), " (%s bytes under trace ID%s)", GROUPED(bytes), ids);
     } else if (unsaved) {
@@ -177,7 +187,9 @@ void diagnose_losses(const struct capture *capture, const struct tally *tally, n
     image_set_add_notes(&capture->machine->images, notes);
     size_t named = (size_t)min_u64(tally->code_losses.count, MAX_FILES_NAMED);
     for (size_t i = 0; i < named; i++) {
-        if (capture->machine->is_flat)
+        if (capture->summed.count)
+            diagnose_summed_loss(&tally->code_losses.items[i], notes);
+        else if (capture->machine->is_flat)
             diagnose_dump_loss(&tally->code_losses.items[i], notes);
         else
             diagnose_code_loss(&tally->code_losses.items[i], notes);
@@ -223,7 +235,10 @@ void diagnose_emptiness(const struct capture *capture, const struct tally *tally
     const char *name = capture->name;
     uint64_t samples = capture->records_by_type[RECORD_SAMPLE];
     enum gap_reason reason;
-    if (capture->trace_bytes == 0 && capture->file && capture->file->is_cut_off)
+    if (capture->summed.count)
+        notes_add(notes, "no instruction was decoded from the %s capture%s counted in %s",
+                  GROUPED(capture->summed.count), plural_s(capture->summed.count), name);
+    else if (capture->trace_bytes == 0 && capture->file && capture->file->is_cut_off)
         notes_add(notes, "%s is cut off before any trace. Copy the whole file, if there is one",
                   name);
     else if (capture->units.units.count == 0 && capture->machine->is_flat)

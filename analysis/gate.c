@@ -52,7 +52,8 @@ static struct error *judge_gaps(uint64_t max_gaps, const struct tally *tally,
 static struct error *judge_records(struct losses losses, struct verdicts *verdicts)
 {
     losses.gaps = 0;            // they have a verdict of their own
-    losses.is_snapshot = false; // the user chose that
+    losses.is_snapshot = false; // the user chose these two
+    losses.is_filtered = false;
     char text[LOSSES_TEXT_SIZE];
     struct verdict verdict = {.check = "records", .has_passed = !losses_describe(&losses, text)};
     return verdicts_add(verdicts, verdict, "the capture %s",

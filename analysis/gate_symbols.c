@@ -27,6 +27,10 @@ static struct error *list_known_symbols(struct symbol_judge *judge)
         for (size_t i = 0; i < table->count; i++)
             TRY_ALLOC(VEC_PUSH(&judge->known, symbol_table_at(table, i)));
     }
+    VEC_FOR (function, &judge->evidence->counts->functions) {
+        if (function->symbol)
+            TRY_ALLOC(VEC_PUSH(&judge->known, function->symbol));
+    }
     return NULL;
 }
 

@@ -12,8 +12,10 @@ struct losses losses_of(const struct capture *capture, const struct tally *tally
         .gaps = tally->gaps,
         .lost_records = capture->lost_records,
         .malformed_records = capture->malformed_records,
-        .is_cut_off = capture->file && capture->file->is_cut_off,
+        .is_cut_off = capture->file ? capture->file->is_cut_off : capture->summed.cut_off > 0,
         .is_snapshot = capture->units.is_snapshot,
+        .is_filtered = capture->summed.filtered > 0,
+        .missing_binaries = capture->summed.missing_binaries,
     };
 }
 
@@ -41,6 +43,9 @@ bool losses_describe(const struct losses *losses, char text[LOSSES_TEXT_SIZE])
         add_phrase(text, "is cut off");
     if (losses->is_snapshot)
         add_phrase(text, "holds only snapshots of the trace");
+    if (losses->is_filtered)
+        add_phrase(text, "was filtered when its counts were exported");
+    add_counted_phrase(text, losses->missing_binaries, "missing binary file");
     return text[0] != '\0';
 }
 

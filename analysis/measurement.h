@@ -11,6 +11,9 @@ struct losses {
     uint64_t malformed_records;
     bool is_cut_off;
     bool is_snapshot; // `perf record -S` overwrites all but the latest trace
+    // Only a counts file has these.
+    bool is_filtered;
+    uint64_t missing_binaries;
 };
 
 enum {

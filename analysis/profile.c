@@ -14,8 +14,11 @@ struct profile_builder {
 
 struct counts_options profile_needs(const struct filter *filter)
 {
-    return (struct counts_options){
-        .filter = filter, .merges_threads = true, .by_run = true, .by_edge = true};
+    return (struct counts_options){.filter = filter,
+                                   .merges_threads = true,
+                                   .by_run = true,
+                                   .by_edge = true,
+                                   .needs_code = true};
 }
 
 static uint64_t link_address_in(const struct segment *segment, uint64_t offset)

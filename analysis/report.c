@@ -143,6 +143,9 @@ static uint64_t instruction_end(struct image *image, const struct run_count *run
     if (run->isa != ISA_T32)
         return offset + 4;
     const struct segment *segment = image_segment_at(image, offset);
+    // A counts file may count code that is not at hand.
+    if (!segment || segment->size - (offset - segment->offset) < 2)
+        return offset + 2;
     return offset + instruction_size(ISA_T32, segment->bytes + (offset - segment->offset));
 }
 
@@ -226,12 +229,23 @@ static struct error *add_run(struct report_builder *builder, const struct run_co
     return NULL;
 }
 
+static struct error *add_function(struct report_builder *builder,
+                                  const struct function_count *function)
+{
+    if (!filter_passes_symbol(builder->filter, function->symbol))
+        return NULL;
+    struct label label = {.function = function->symbol ? function->symbol->name : UNKNOWN_NAME};
+    return add_totals(builder, function->site, label, &function->totals);
+}
+
 static struct error *add_counts(struct report_builder *builder)
 {
     const struct counts *counts = builder->counts;
     if (report_needs(&builder->report->order, builder->filter).by_run) {
         VEC_FOR (run, &counts->runs)
             TRY(add_run(builder, run));
+        VEC_FOR (function, &counts->functions)
+            TRY(add_function(builder, function));
         return NULL;
     }
     for (size_t i = 0; i < counts->sites.count; i++)

@@ -1,5 +1,6 @@
 #include "auxtrace/perf_file.h"
 
+#include "auxtrace/counts_magic.h"
 #include "auxtrace/unpack.h"
 
 #include <inttypes.h>
@@ -140,6 +141,11 @@ static struct error *read_header(struct perf_file *file)
     if (unpack_recognises_start(bytes, size))
         return error_new(ERROR_UNSUPPORTED,
                          "%s is compressed, not perf.data. An archive cannot come through a pipe: "
+                         "save it, and give -i the file",
+                         source->name);
+    if (starts_with_counts_magic(bytes, size))
+        return error_new(ERROR_UNSUPPORTED,
+                         "%s is a counts file, not perf.data. Only `merge` reads one from a pipe: "
                          "save it, and give -i the file",
                          source->name);
     if (!starts_with_magic(bytes, size))

@@ -1,5 +1,7 @@
 #include "auxtrace/simpleperf_files.h"
 
+#include "base/varint.h"
+
 enum wire_type {
     WIRE_VARINT = 0,
     WIRE_FIXED_64 = 1,
@@ -27,29 +29,17 @@ struct field {
     struct cursor bytes;
 };
 
-static uint64_t read_varint(struct cursor *message)
-{
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = cursor_u8(message);
-        value |= (uint64_t)bit_field(byte, 6, 0) << shift;
-        if (!bit_is_set(byte, 7))
-            break;
-    }
-    return value;
-}
-
 /** Moves on to the next field with @number. False if there is none. */
 static bool find_field(struct cursor *message, enum field_number number, struct field *field)
 {
     while (message->left) {
-        uint64_t key = read_varint(message);
+        uint64_t key = cursor_varint(message);
         *field = (struct field){.number = key >> 3};
         uint32_t type = bit_field(key, 2, 0);
         if (type == WIRE_VARINT)
-            field->value = read_varint(message);
+            field->value = cursor_varint(message);
         else if (type == WIRE_BYTES)
-            field->bytes = cursor_split(message, read_varint(message));
+            field->bytes = cursor_split(message, cursor_varint(message));
         else if (type == WIRE_FIXED_64 || type == WIRE_FIXED_32)
             field->value = type == WIRE_FIXED_64 ? cursor_u64(message) : cursor_u32(message);
         else

@@ -157,3 +157,11 @@ void output_file_free(struct output_file *file)
     free(file->target);
     free(file);
 }
+
+bool output_would_replace(const char *path, const char *input_path)
+{
+    struct stat output;
+    struct stat input;
+    return input_path && stat(path, &output) == 0 && stat(input_path, &input) == 0 &&
+           output.st_dev == input.st_dev && output.st_ino == input.st_ino;
+}

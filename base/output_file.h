@@ -27,3 +27,6 @@ MUST_CHECK struct error *output_file_commit(struct output_file *file);
 /** Abandons a file that was not committed. */
 void output_file_free(struct output_file *file);
 DEFINE_AUTO(output_file_free, output_file)
+
+/** Whether a file written to @path would replace the one at @input_path, which may be NULL. */
+bool output_would_replace(const char *path, const char *input_path);

@@ -159,7 +159,6 @@ static void advise_on_listing(const struct annotation *listing, note_list *notes
 static void write_listings(struct annotate_job *job, enum annotate_format format)
 {
     struct session *session = job->session;
-    progress_bar_erase(&session->progress);
     if (format == ANNOTATE_JSON) {
         annotations_write_json(job->listings.items, job->listings.count, session->output);
         return;
@@ -177,8 +176,9 @@ static struct error *annotate(struct annotate_job *job, enum annotate_format for
     struct counts_options needs = {.filter = &session->options.filter,
                                    .merges_threads = true,
                                    .by_run = true,
-                                   .by_edge = true};
-    TRY(counts_gather(&job->counts, session->timeline, &needs));
+                                   .by_edge = true,
+                                   .needs_code = true};
+    TRY(session_gather_counts(session, &needs, &job->counts));
     TRY(annotator_new(&job->counts, &job->annotator));
     uint64_t address = 0;
     TRY(parse_address(job->search.name, &address) ? list_address(job, address) : list_name(job));
@@ -214,10 +214,8 @@ static struct error *run_annotate(struct session *session, void *opaque_settings
     if (session->operands.count + (settings->symbol != NULL) != 1 || !*name)
         return error_new(ERROR_USAGE, "annotate needs one function's name, or one 0xADDRESS; "
                                       "`etmscope report --sort sym` lists those that ran");
-    TRY(session_open_capture(session));
+    TRY(session_open_input(session));
     session_warn_of_capture(session);
-    TRY(session_open_timeline(
-        session, (struct timeline_options){.skips_recorded = true, .is_unordered = true}));
     struct annotate_job job = {.session = session, .search.name = name};
     struct error *error = annotate(&job, settings->format);
     annotate_job_free(&job);

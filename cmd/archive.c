@@ -3,7 +3,6 @@
 #include "cmd/command.h"
 #include "export/archive_writer.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct archive_settings {
@@ -14,14 +13,6 @@ static const struct option_spec archive_specs[] = {
     {'o', "output", "FILE", "the archive to write (- is standard output)",
      SETS(archive_settings, output_path)},
 };
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
 
 /** Only decoding tells which of the files that were mapped also ran. */
 static struct error *find_what_ran(struct session *session, struct archive_plan *plan)
@@ -40,7 +31,7 @@ static struct error *find_what_ran(struct session *session, struct archive_plan 
             TRY(archive_plan_note_use(plan, event->map->image));
     }
     progress_bar_erase(&session->progress);
-    VEC_FOR (loss, &timeline_tally(session->timeline)->code_losses) {
+    VEC_FOR (loss, &session_tally(session)->code_losses) {
         TRY(archive_plan_note_use(plan, loss->image));
         if (loss->image && loss->reason == GAP_WRONG_CODE && !image_problem(loss->image))
             notes_add(&plan->notes,
@@ -87,7 +78,7 @@ static struct error *run_archive(struct session *session, void *opaque_settings)
     const char *path = ((const struct archive_settings *)opaque_settings)->output_path;
     if (!path)
         return error_new(ERROR_USAGE, "archive needs -o FILE, as in -o run.tar.zst");
-    if (is_same_file(path, session->options.capture.path))
+    if (output_would_replace(path, session->options.capture.path))
         return error_new(ERROR_USAGE, "-o %s is the capture itself; name another file", path);
     AUTO(output_file_free) struct output_file *file = NULL;
     TRY(output_file_open(path, &file));

@@ -9,27 +9,24 @@
 struct error *session_measure(struct session *session, struct counts *counts,
                               struct measurement *measurement)
 {
-    TRY(session_open_capture(session));
+    TRY(session_open_input(session));
     session_warn_of_capture(session);
-    TRY(session_open_timeline(
-        session, (struct timeline_options){.skips_recorded = true, .is_unordered = true}));
     const struct filter *filter = &session->options.filter;
     struct counts_options needs = report_needs(&measurement_order, filter);
-    TRY(counts_gather(counts, session->timeline, &needs));
-    progress_bar_erase(&session->progress);
+    TRY(session_gather_counts(session, &needs, counts));
 
     struct report report = {0};
     struct error *error = report_build(&report, counts, &measurement_order, filter);
     if (!error)
         error = measurement_make(measurement, &report,
-                                 losses_of(session->capture, timeline_tally(session->timeline)));
+                                 losses_of(session->capture, session_tally(session)));
     report_free(&report);
     return error;
 }
 
 static void warn_of_baseline(const struct session *other)
 {
-    const struct tally *tally = timeline_tally(other->timeline);
+    const struct tally *tally = session_tally(other);
     note_list notes = {0};
     diagnose_losses(other->capture, tally, &notes);
     if (tally->instructions == 0)
@@ -93,9 +90,10 @@ struct error *baseline_read(const struct session *session, const char *path, boo
     AUTO(error_free) struct error *error = measure_capture(session, path, baseline);
     if (!error)
         return NULL;
-    return error_new(error->code, "--baseline%s: %s",
-                     error->code == ERROR_FORMAT
-                         ? " takes a capture, an archive or the output of `report --format json`"
-                         : "",
-                     error->message);
+    return error_new(
+        error->code, "--baseline%s: %s",
+        error->code == ERROR_FORMAT
+            ? " takes a capture, an archive, a counts file or the output of `report --format json`"
+            : "",
+        error->message);
 }

@@ -3,8 +3,6 @@
 #include "cmd/export.h"
 #include "export/verdict_list.h"
 
-#include <sys/stat.h>
-
 enum {
     GREATEST_PERCENT = 1000000
 };
@@ -93,14 +91,6 @@ static const struct option_spec check_specs[] = {
     {0, "format", "NAME", "text (default) or json", CALLS(set_format)},
 };
 
-static bool would_replace(const char *output_path, const char *input_path)
-{
-    struct stat output;
-    struct stat input;
-    return input_path && stat(output_path, &output) == 0 && stat(input_path, &input) == 0 &&
-           output.st_dev == input.st_dev && output.st_ino == input.st_ino;
-}
-
 static struct error *check_usage(const struct check_settings *settings, const char *capture_path)
 {
     const struct gate_rules *rules = &settings->rules;
@@ -110,8 +100,8 @@ static struct error *check_usage(const struct check_settings *settings, const ch
     if (rules->min_instructions && !rules->is_per_symbol)
         return error_new(ERROR_USAGE, "--min-instructions needs --per-symbol");
     const char *junit = settings->junit_path;
-    if (junit &&
-        (would_replace(junit, capture_path) || would_replace(junit, settings->baseline_path)))
+    if (junit && (output_would_replace(junit, capture_path) ||
+                  output_would_replace(junit, settings->baseline_path)))
         return error_new(ERROR_USAGE, "--junit %s would replace an input", junit);
     return NULL;
 }
@@ -133,7 +123,7 @@ static struct error *judge(struct session *session, const struct check_settings 
     TRY(session_measure(session, &job->counts, &job->current));
     struct gate_evidence evidence = {
         .capture = session->capture,
-        .tally = timeline_tally(session->timeline),
+        .tally = session_tally(session),
         .filter = &session->options.filter,
         .counts = &job->counts,
         .current = &job->current,

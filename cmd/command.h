@@ -28,3 +28,4 @@ extern const struct command check_command;
 extern const struct command dump_command;
 extern const struct command inject_command;
 extern const struct command archive_command;
+extern const struct command merge_command;

@@ -1,9 +1,5 @@
 #include "cmd/export.h"
 
-#include "base/output_file.h"
-
-#include <sys/stat.h>
-
 enum {
     DEEPEST_STACK = 1 << 20
 };
@@ -15,6 +11,7 @@ static const struct export_format formats[] = {
     {"llvm", "an unsymbolized profile for llvm-profgen", export_llvm},
     {"lcov", "line, function and branch coverage, for genhtml", export_lcov},
     {"perfetto", "a timeline of calls, tracepoints and gaps, for the Perfetto UI", export_perfetto},
+    {"counts", "counts that `etmscope merge` adds up, and that -i reads", export_counts},
 };
 
 static struct error *set_format(void *target, const char *value)
@@ -62,14 +59,6 @@ struct error *export_finish(struct session *session, uint64_t instructions)
     return session_close(session, instructions > 0);
 }
 
-bool are_one_file(const char *a, const char *b)
-{
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static struct error *run_export(struct session *session, void *opaque_settings)
 {
     const struct export_settings *settings = opaque_settings;
@@ -77,10 +66,10 @@ static struct error *run_export(struct session *session, void *opaque_settings)
         return error_new(
             ERROR_USAGE,
             "export needs --format NAME and -o FILE; `etmscope export --help` lists the formats");
-    if (are_one_file(settings->output_path, session->options.capture.path))
+    if (output_would_replace(settings->output_path, session->options.capture.path))
         return error_new(ERROR_USAGE, "-o %s would replace the capture itself",
                          settings->output_path);
-    TRY(session_open_capture(session));
+    TRY(session_open_input(session));
     session_warn_of_capture(session);
     return settings->format->run(session, settings);
 }

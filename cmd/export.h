@@ -2,6 +2,7 @@
 // table in export.c.
 #pragma once
 
+#include "base/output_file.h"
 #include "cmd/command.h"
 
 struct export_settings {
@@ -15,7 +16,7 @@ struct export_settings {
 struct export_format {
     const char *name;
     const char *help;
-    /** The capture is open. It opens the timeline, writes, and ends with export_finish(). */
+    /** The input is open, and may be a counts file. It writes, and ends with export_finish(). */
     struct error *(*run)(struct session *session, const struct export_settings *settings);
 };
 
@@ -25,10 +26,11 @@ typedef struct error *export_writer_fn(void *context, struct output *output);
 MUST_CHECK struct error *export_write_file(const char *path, export_writer_fn *write,
                                            void *context);
 
+/** The same for a counts file. It settles @sum. */
+MUST_CHECK struct error *export_write_sum(const char *path, struct sum *sum);
+
 /** Closes the session. With no @instructions nothing was written, and the exit status says so. */
 MUST_CHECK struct error *export_finish(struct session *session, uint64_t instructions);
-
-bool are_one_file(const char *a, const char *b);
 
 struct error *export_folded(struct session *session, const struct export_settings *settings);
 struct error *export_autofdo(struct session *session, const struct export_settings *settings);
@@ -36,3 +38,4 @@ struct error *export_bolt(struct session *session, const struct export_settings 
 struct error *export_llvm(struct session *session, const struct export_settings *settings);
 struct error *export_lcov(struct session *session, const struct export_settings *settings);
 struct error *export_perfetto(struct session *session, const struct export_settings *settings);
+struct error *export_counts(struct session *session, const struct export_settings *settings);

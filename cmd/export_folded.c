@@ -18,6 +18,7 @@ static struct error *write_folded(void *context, struct output *output)
 
 struct error *export_folded(struct session *session, const struct export_settings *settings)
 {
+    TRY(session_refuse_counts_file(session, "--format folded"));
     TRY(session_open_timeline(session, (struct timeline_options){.skips_recorded = true}));
     struct folded_job job = {.max_frames = settings->max_stack ? (size_t)settings->max_stack
                                                                : DEFAULT_MAX_FRAMES};

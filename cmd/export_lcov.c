@@ -27,8 +27,8 @@ static struct error *add_binary(struct lcov_job *job, const struct binary *binar
     struct image *image = binary->image;
     const struct elf_file *file = image_debug_file(image);
     const char *path = job->settings->output_path;
-    if (file && (are_one_file(path, file->path) ||
-                 are_one_file(path, image_code(image)->finding.file->path)))
+    if (file && (output_would_replace(path, file->path) ||
+                 output_would_replace(path, image_code(image)->finding.file->path)))
         return error_new(ERROR_USAGE, "-o %s would replace a binary that was traced", path);
     if (file)
         return coverage_add(&job->coverage, &job->counts, binary, &job->session->options.filter);
@@ -59,7 +59,7 @@ static struct error *add_binaries(struct lcov_job *job)
 static void describe_file(struct lcov_job *job)
 {
     const struct lcov_summary *summary = &job->summary;
-    uint64_t gaps = timeline_tally(job->session->timeline)->gaps;
+    uint64_t gaps = session_tally(job->session)->gaps;
     if (gaps)
         notes_add(&job->warnings,
                   "the coverage is a lower bound: code that it shows as never run may have run in "
@@ -87,10 +87,11 @@ static void describe_file(struct lcov_job *job)
 static struct error *run_job(struct lcov_job *job)
 {
     struct session *session = job->session;
-    struct counts_options needs = {
-        .filter = &session->options.filter, .merges_threads = true, .by_run = true};
-    TRY(counts_gather(&job->counts, session->timeline, &needs));
-    progress_bar_erase(&session->progress);
+    struct counts_options needs = {.filter = &session->options.filter,
+                                   .merges_threads = true,
+                                   .by_run = true,
+                                   .needs_code = true};
+    TRY(session_gather_counts(session, &needs, &job->counts));
     TRY(binaries_gather(&job->binaries, &session->capture->machine->images, &job->counts));
     if (job->binaries.ran_count == 0)
         return export_finish(session, 0);
@@ -113,8 +114,6 @@ static struct error *run_job(struct lcov_job *job)
 
 struct error *export_lcov(struct session *session, const struct export_settings *settings)
 {
-    TRY(session_open_timeline(
-        session, (struct timeline_options){.skips_recorded = true, .is_unordered = true}));
     struct lcov_job job = {.session = session, .settings = settings};
     struct error *error = run_job(&job);
     notes_free(&job.warnings);

@@ -22,6 +22,7 @@ static void warn_of_axis(struct session *session)
 
 struct error *export_perfetto(struct session *session, const struct export_settings *settings)
 {
+    TRY(session_refuse_counts_file(session, "--format perfetto"));
     TRY(session_open_timeline(session, (struct timeline_options){0}));
     const struct perfetto_options options = {
         .capture = session->capture,

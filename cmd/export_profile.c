@@ -73,7 +73,7 @@ static struct error *advise(const struct profile_job *job, const struct binary *
               plural_s(binary->instructions), binary->image->identity.name,
               is_file ? path : "standard output");
     terminal_say_all(NULL, &notes);
-    profile_add_warnings(&written, timeline_tally(job->session->timeline), &notes);
+    profile_add_warnings(&written, session_tally(job->session), &notes);
     terminal_say_all("warning", &notes);
     struct error *error = profile_add_commands(&written, &notes);
     terminal_say_all(NULL, &notes);
@@ -84,7 +84,7 @@ static struct error *write_profile(struct profile_job *job, const struct binary 
                                    const char *path)
 {
     const struct elf_file *file = image_code(binary->image)->finding.file;
-    if (file && are_one_file(path, file->path))
+    if (file && output_would_replace(path, file->path))
         return error_new(ERROR_USAGE, "-o %s would replace the binary itself", path);
     profile_free(&job->profile);
     TRY(profile_build(&job->profile, &job->counts, binary, job->base));
@@ -109,7 +109,7 @@ static struct error *finish(struct profile_job *job, uint64_t instructions)
 {
     note_list notes = {0};
     if (instructions && !job->session->options.is_quiet)
-        profile_warn_of_lost_trace(timeline_tally(job->session->timeline), &notes);
+        profile_warn_of_lost_trace(session_tally(job->session), &notes);
     terminal_say_all("warning", &notes);
     return export_finish(job->session, instructions);
 }
@@ -155,11 +155,8 @@ static struct error *run_job(struct profile_job *job)
     if (settings->address_base)
         TRY(parse_base(settings->address_base, &job->base));
 
-    TRY(session_open_timeline(
-        session, (struct timeline_options){.skips_recorded = true, .is_unordered = true}));
     struct counts_options needs = profile_needs(&session->options.filter);
-    TRY(counts_gather(&job->counts, session->timeline, &needs));
-    progress_bar_erase(&session->progress);
+    TRY(session_gather_counts(session, &needs, &job->counts));
     TRY(binaries_gather(&job->binaries, &session->capture->machine->images, &job->counts));
     if (job->binaries.ran_count == 0)
         return finish(job, 0);

@@ -1,5 +1,6 @@
 #include "export/info.h"
 #include "cmd/command.h"
+#include "export/counts_info.h"
 
 enum info_format {
     INFO_TEXT,
@@ -20,11 +21,27 @@ static const struct option_spec info_specs[] = {
     {0, "format", "NAME", "text (default) or json", CALLS(set_format)},
 };
 
+static struct error *describe_counts_file(struct session *session, enum info_format format)
+{
+    struct counts_options needs = {
+        .filter = &session->options.filter, .merges_threads = true, .by_run = true};
+    struct counts counts = {0};
+    struct error *error = session_gather_counts(session, &needs, &counts);
+    if (!error && format == INFO_JSON)
+        counts_info_write_json(session->saved, &counts, session->output);
+    else if (!error)
+        counts_info_write_text(session->saved, &counts, &session->style, session->output);
+    counts_free(&counts);
+    return error ? error : session_close_briefly(session);
+}
+
 static struct error *run_info(struct session *session, void *opaque_settings)
 {
     const struct info_settings *settings = opaque_settings;
-    TRY(session_open_capture(session));
+    TRY(session_open_input(session));
     session_warn_of_capture(session);
+    if (session->saved)
+        return describe_counts_file(session, settings->format);
     // The records are worth describing even if the trace cannot be decoded.
     const struct error *trace_error = session->capture->trace_error;
     TRY(session_open_timeline(session, (struct timeline_options){.skips_trace = trace_error != NULL,

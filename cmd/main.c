@@ -9,7 +9,7 @@
 
 static const struct command *const commands[] = {
     &report_command, &script_command, &info_command,   &annotate_command, &export_command,
-    &check_command,  &dump_command,   &inject_command, &archive_command,
+    &check_command,  &dump_command,   &inject_command, &archive_command,  &merge_command,
 };
 
 static void write_program_help(struct output *output)
@@ -127,6 +127,7 @@ static struct error *run(struct session *session, int argc, char **argv)
 
     const struct command *command = NULL;
     TRY(find_command(argv[at], &command));
+    session->command_name = command->name;
     void *settings = calloc(1, command->settings_size);
     TRY_ALLOC(settings);
     struct error *error = run_command(session, command, settings, argc - at, argv + at);

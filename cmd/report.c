@@ -50,7 +50,7 @@ static struct error *write_report(struct session *session, const struct report_s
                                   const struct counts *counts, const struct report *report)
 {
     const struct options *options = &session->options;
-    const struct tally *tally = timeline_tally(session->timeline);
+    const struct tally *tally = session_tally(session);
     if (settings->format == REPORT_JSON)
         report_write_json(report, session->capture, tally, &options->filter, session->output);
     else if (settings->format == REPORT_CSV)
@@ -69,13 +69,15 @@ static struct error *make_report(struct session *session, const struct report_se
 {
     static const struct sort_order default_order = {{KEY_COMM, KEY_PID, KEY_TID, KEY_DSO, KEY_SYM},
                                                     5};
+    static const struct sort_order default_saved_order = {{KEY_COMM, KEY_DSO, KEY_SYM}, 3};
     const struct options *options = &session->options;
-    const struct sort_order *order = settings->order.count ? &settings->order : &default_order;
+    const struct sort_order *order = &settings->order;
+    if (order->count == 0)
+        order = session->saved ? &default_saved_order : &default_order;
     struct counts_options needs = report_needs(order, &options->filter);
-    TRY(counts_gather(counts, session->timeline, &needs));
+    TRY(session_gather_counts(session, &needs, counts));
     TRY(report_build(report, counts, order, &options->filter));
     report_limit(report, settings->least_percent);
-    progress_bar_erase(&session->progress);
     TRY(write_report(session, settings, counts, report));
     TRY(output_flush(session->output));
     if (!options->is_quiet)
@@ -83,6 +85,20 @@ static struct error *make_report(struct session *session, const struct report_se
     if (report->totals.instructions == 0)
         session->status = STATUS_NO_ANSWER;
     return session_close(session, report->totals.instructions > 0);
+}
+
+/** The first option that a counts file cannot serve, or NULL. */
+static const char *option_needing_capture(const struct report_settings *settings)
+{
+    if (settings->called_function)
+        return "--calls";
+    if (settings->wants_children)
+        return "--children";
+    if (sort_order_has(&settings->order, KEY_PID))
+        return "--sort pid";
+    if (sort_order_has(&settings->order, KEY_TID))
+        return "--sort tid";
+    return sort_order_has(&settings->order, KEY_CPU) ? "--sort cpu" : NULL;
 }
 
 static struct error *run_report(struct session *session, void *opaque_settings)
@@ -94,7 +110,9 @@ static struct error *run_report(struct session *session, void *opaque_settings)
             "--calls is a report of its own, and goes with neither --children nor --sort");
     if (settings->baseline_path)
         return report_against_baseline(session, settings);
-    TRY(session_open_capture(session));
+    if (option_needing_capture(settings))
+        TRY(session_refuse_counts_file(session, option_needing_capture(settings)));
+    TRY(session_open_input(session));
     session_warn_of_capture(session);
     if (settings->called_function)
         return report_calls(session, settings);
@@ -103,8 +121,6 @@ static struct error *run_report(struct session *session, void *opaque_settings)
 
     if (sort_order_has(&settings->order, KEY_CGROUP))
         TRY(session_require_cgroups(session, "--sort cgroup"));
-    TRY(session_open_timeline(
-        session, (struct timeline_options){.skips_recorded = true, .is_unordered = true}));
     struct counts counts = {0};
     struct report report = {0};
     struct error *error = make_report(session, settings, &counts, &report);

@@ -29,7 +29,7 @@ static struct error *require_vmlinux(const struct search_paths *search)
     return error;
 }
 
-struct error *session_open_capture(struct session *session)
+struct error *session_open_input(struct session *session)
 {
     TRY(session_unpack(session));
     struct options *options = &session->options;
@@ -51,9 +51,27 @@ struct error *session_open_capture(struct session *session)
         return error_from_errno(
             "cannot find the capture (-i names it; `perf record -e cs_etm//u` makes one): %s",
             path);
+    if (options_name_counts_file(options))
+        return saved_counts_open(&options->capture, &session->capture, &session->saved);
     if (!options->is_quiet)
         session->progress = progress_bar_start();
     return capture_open(&options->capture, &session->capture);
+}
+
+struct error *session_refuse_counts_file(const struct session *session, const char *what)
+{
+    if (!options_name_counts_file(&session->options))
+        return NULL;
+    return error_new(ERROR_USAGE,
+                     "%s needs a capture, and %s is a counts file: it keeps counts by comm, "
+                     "cgroup, dso and address, but no PID, TID, CPU, time or order of events",
+                     what, session->options.capture.path);
+}
+
+struct error *session_open_capture(struct session *session)
+{
+    TRY(session_refuse_counts_file(session, session->command_name));
+    return session_open_input(session);
 }
 
 static unsigned usable_cores(void)
@@ -81,6 +99,7 @@ static struct error *apply_time_filter(struct session *session)
 struct error *session_open_timeline(struct session *session, struct timeline_options wanted)
 {
     const struct options *options = &session->options;
+    TRY(session_refuse_counts_file(session, session->command_name));
     TRY(apply_time_filter(session));
     TRY(session_check_cgroup_filter(session));
     session->needs_order = !wanted.is_unordered;
@@ -92,6 +111,46 @@ struct error *session_open_timeline(struct session *session, struct timeline_opt
     wanted.on_progress = progress_bar_update;
     wanted.progress_context = &session->progress;
     return timeline_open(session->capture, &wanted, &session->timeline);
+}
+
+/** The first filter that a counts file has nothing to apply to, or NULL. */
+static const char *filter_needing_capture(const struct options *options)
+{
+    if (options->filter.pids.count)
+        return "--pid";
+    if (options->filter.tids.count)
+        return "--tid";
+    if (options->filter.cpus.count)
+        return "--cpu";
+    return options->time_ranges ? "--time" : NULL;
+}
+
+static struct error *gather_saved_counts(struct session *session,
+                                         const struct counts_options *needs, struct counts *counts)
+{
+    const char *filter = filter_needing_capture(&session->options);
+    if (filter)
+        TRY(session_refuse_counts_file(session, filter));
+    if (session->options.filter.cgroups.count)
+        TRY(session_require_cgroups(session, "--cgroup"));
+    return saved_counts_gather(session->saved, needs, counts);
+}
+
+struct error *session_gather_counts(struct session *session, const struct counts_options *needs,
+                                    struct counts *counts)
+{
+    if (session->saved)
+        return gather_saved_counts(session, needs, counts);
+    TRY(session_open_timeline(
+        session, (struct timeline_options){.skips_recorded = true, .is_unordered = true}));
+    TRY(counts_gather(counts, session->timeline, needs));
+    progress_bar_erase(&session->progress);
+    return NULL;
+}
+
+const struct tally *session_tally(const struct session *session)
+{
+    return session->saved ? &session->saved->tally : timeline_tally(session->timeline);
 }
 
 void session_warn_of_capture(const struct session *session)
@@ -127,14 +186,14 @@ struct error *session_close_briefly(struct session *session)
         say_files_used(session);
     note_list notes = {0};
     if (!session->options.is_quiet)
-        diagnose_gap_total(timeline_tally(session->timeline), &notes);
+        diagnose_gap_total(session_tally(session), &notes);
     terminal_say_all("warning", &notes);
     return NULL;
 }
 
 static void explain_silence(const struct session *session, bool has_answer, note_list *notes)
 {
-    const struct tally *tally = timeline_tally(session->timeline);
+    const struct tally *tally = session_tally(session);
     const struct capture *capture = session->capture;
     bool has_trace = capture->units.units.count > 0 && !session->skips_trace;
     if (tally->instructions == 0 && (has_trace || tally->recorded_samples == 0))
@@ -142,6 +201,8 @@ static void explain_silence(const struct session *session, bool has_answer, note
     else if (!has_answer && !filter_is_empty(&session->options.filter))
         notes_add(notes, "nothing passes the filters; without them there are %s instructions",
                   GROUPED(tally->instructions));
+    else if (!has_answer && session->saved)
+        notes_add(notes, "%s counts no code of the kind asked for", capture->name);
     else if (!has_answer)
         notes_add(notes,
                   "the %s instructions give no sample of the kind asked for; try a shorter "
@@ -155,10 +216,10 @@ struct error *session_close(struct session *session, bool has_answer)
     TRY(output_flush(session->output));
     note_list notes = {0};
     if (!session->options.is_quiet) {
-        diagnose_losses(session->capture, timeline_tally(session->timeline), &notes);
+        diagnose_losses(session->capture, session_tally(session), &notes);
         if (session->needs_order)
             diagnose_order(session->capture, timeline_clock(session->timeline),
-                           timeline_tally(session->timeline), &notes);
+                           session_tally(session), &notes);
         terminal_say_all("warning", &notes);
     }
     explain_silence(session, has_answer, &notes);
@@ -170,6 +231,7 @@ void session_free(struct session *session)
 {
     progress_bar_erase(&session->progress);
     timeline_free(session->timeline);
+    saved_counts_free(session->saved);
     capture_free(session->capture);
     unpacked_inputs_free(&session->unpacked);
     free(session->default_buildid_dir);

@@ -1,6 +1,7 @@
 // One run of a command: its options, its capture and timeline, and what it says at the end.
 #pragma once
 
+#include "analysis/saved_counts.h"
 #include "cmd/shared_options.h"
 #include "cmd/terminal.h"
 #include "cmd/unpacked_inputs.h"
@@ -13,6 +14,7 @@ enum exit_status {
 };
 
 struct session {
+    const char *command_name;
     struct options options;
     VEC(const char *) operands;
     struct output *output;
@@ -21,6 +23,7 @@ struct session {
 
     struct capture *capture;
     struct timeline *timeline;
+    struct saved_counts *saved; // if the input is a counts file, which has no timeline
     bool skips_trace;
     bool needs_order;
     struct progress_bar progress;
@@ -31,7 +34,23 @@ struct session {
 /** Points the options at the contents of any archives among them. Opening the capture does so. */
 MUST_CHECK struct error *session_unpack(struct session *session);
 
+/** Opens a capture or a counts file, for a command that needs only session_gather_counts(). */
+MUST_CHECK struct error *session_open_input(struct session *session);
+
+/** The same, but refuses a counts file. */
 MUST_CHECK struct error *session_open_capture(struct session *session);
+
+/** If the input is a counts file, an error that says that @what needs a capture. */
+MUST_CHECK struct error *session_refuse_counts_file(const struct session *session,
+                                                    const char *what);
+
+/** Decodes the open capture, or reads the open counts file. Call it once. */
+MUST_CHECK struct error *session_gather_counts(struct session *session,
+                                               const struct counts_options *needs,
+                                               struct counts *counts);
+
+/** What was decoded and lost, for either kind of input. */
+const struct tally *session_tally(const struct session *session);
 
 /** Opens the timeline, adding to @wanted what the command line says. */
 MUST_CHECK struct error *session_open_timeline(struct session *session,

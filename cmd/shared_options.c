@@ -1,5 +1,6 @@
 #include "cmd/shared_options.h"
 
+#include "analysis/counts_file.h"
 #include "cmd/lists.h"
 
 #include <sys/stat.h>
@@ -19,6 +20,11 @@ void options_free(struct options *options)
     VEC_FREE(&options->symdirs);
     VEC_FREE(&options->capture.images);
     filter_free(&options->filter);
+}
+
+bool options_name_counts_file(const struct options *options)
+{
+    return !options->capture.bare.is_bare && counts_file_recognises(options->capture.path);
 }
 
 static struct options *options_of(void *target)

@@ -33,5 +33,8 @@ struct options {
 struct options options_default(void);
 void options_free(struct options *options);
 
+/** Whether the input is a counts file, not a capture. */
+bool options_name_counts_file(const struct options *options);
+
 /** Adds the shared_group bits of @groups to @set, to be parsed into @options. */
 void options_offer(struct options *options, unsigned groups, struct option_set *set);

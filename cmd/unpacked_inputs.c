@@ -51,7 +51,7 @@ static struct error *unpack_input(struct unpacked_inputs *inputs, struct options
 {
     struct capture_options *capture = &options->capture;
     if (capture->bare.is_bare || strcmp(capture->path, "-") == 0 ||
-        !unpack_recognises(capture->path))
+        options_name_counts_file(options) || !unpack_recognises(capture->path))
         return NULL;
     TRY(unpack(inputs, options, capture->path, "input", &inputs->input));
     const struct search_paths *held = &inputs->input.search;

@@ -65,6 +65,17 @@ static void add_code_loss(struct json_object *object, const struct code_loss *lo
     json_add_id(object, "first_tid", loss->first_task.tid);
 }
 
+void info_add_missing_and_advice(struct json_object *document, const struct tally *tally,
+                                 const note_list *advice)
+{
+    struct json_object *missing = json_add_array(document, "missing");
+    VEC_FOR (loss, &tally->code_losses)
+        add_code_loss(json_add_object(missing, NULL), loss);
+    struct json_object *notes = json_add_array(document, "advice");
+    VEC_FOR (note, advice)
+        json_add_text(notes, NULL, *note);
+}
+
 void info_write_json(const struct checkup *checkup, struct output *output)
 {
     const struct tally *tally = checkup->tally;
@@ -81,11 +92,6 @@ void info_write_json(const struct checkup *checkup, struct output *output)
     struct json_object *cpus = json_add_array(document, "cpus");
     VEC_FOR (entry, &checkup->units)
         add_unit(json_add_object(cpus, NULL), entry);
-    struct json_object *missing = json_add_array(document, "missing");
-    VEC_FOR (loss, &tally->code_losses)
-        add_code_loss(json_add_object(missing, NULL), loss);
-    struct json_object *advice = json_add_array(document, "advice");
-    VEC_FOR (note, &checkup->advice)
-        json_add_text(advice, NULL, *note);
+    info_add_missing_and_advice(document, tally, &checkup->advice);
     json_document_write(document, output);
 }

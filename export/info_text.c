@@ -158,6 +158,19 @@ void info_write_losses(const struct tally *tally, const struct style *style, str
     }
 }
 
+void info_write_advice(const note_list *advice, const struct style *style, struct output *output)
+{
+    if (advice->count) {
+        output_char(output, '\n');
+        write_heading(&(struct page){.style = style, .output = output}, "Advice");
+    }
+    VEC_FOR (note, advice) {
+        output_string(output, "  - ");
+        output_text(output, *note);
+        output_char(output, '\n');
+    }
+}
+
 void info_write_text(const struct checkup *checkup, const struct style *style,
                      struct output *output)
 {
@@ -169,13 +182,5 @@ void info_write_text(const struct checkup *checkup, const struct style *style,
         output_char(output, '\n');
         info_write_losses(checkup->tally, style, output);
     }
-    if (checkup->advice.count) {
-        output_char(output, '\n');
-        write_heading(&page, "Advice");
-    }
-    VEC_FOR (note, &checkup->advice) {
-        output_string(output, "  - ");
-        output_text(output, *note);
-        output_char(output, '\n');
-    }
+    info_write_advice(&checkup->advice, style, output);
 }

@@ -23,8 +23,16 @@ struct screen {
     int symbol_width;
 };
 
+/** A counts file has no threads, so their names stand for them. */
+static bool is_by_name(const struct screen *screen)
+{
+    return screen->overview->capture->summed.count > 0;
+}
+
 static uint64_t thread_key(const struct report_row *row)
 {
+    if (row->cells[KEY_COMM].name)
+        return (uintptr_t)row->cells[KEY_COMM].name;
     return table_key_pair((int32_t)row->cells[KEY_PID].number, (int32_t)row->cells[KEY_TID].number);
 }
 
@@ -121,10 +129,14 @@ static void write_thread(const struct screen *screen, const struct report_row *t
     style_use(screen->style, output, INK_BOLD);
     output_printf(output, "%.1f%%  ",
                   percent_of(totals->instructions, screen->threads.totals.instructions));
-    output_text(output, last_comm(screen->overview->capture->machine, pid, tid));
+    output_text(output, is_by_name(screen)
+                            ? thread->cells[KEY_COMM].name
+                            : last_comm(screen->overview->capture->machine, pid, tid));
     style_use(screen->style, output, INK_PLAIN);
-    output_printf(output, "  (pid %" PRId32 ", tid %" PRId32 ")  %s instruction%s", pid, tid,
-                  GROUPED(totals->instructions), plural_s(totals->instructions));
+    if (!is_by_name(screen))
+        output_printf(output, "  (pid %" PRId32 ", tid %" PRId32 ")", pid, tid);
+    output_printf(output, "  %s instruction%s", GROUPED(totals->instructions),
+                  plural_s(totals->instructions));
     if (totals->cycles)
         output_printf(output, ", %s cycles", GROUPED(totals->cycles));
     if (totals->gaps) {
@@ -141,14 +153,15 @@ static void write_heading(const struct screen *screen)
 {
     const struct overview *overview = screen->overview;
     const struct totals *totals = &screen->threads.totals;
-    size_t threads = screen->threads.rows.count;
+    uint64_t parts =
+        is_by_name(screen) ? overview->capture->summed.count : screen->threads.rows.count;
     style_use(screen->style, screen->output, INK_BOLD);
     output_text(screen->output, overview->capture->name);
     style_use(screen->style, screen->output, INK_PLAIN);
-    output_printf(screen->output, ": %s instruction%s and %s taken branch%s in %zu thread%s",
+    output_printf(screen->output, ": %s instruction%s and %s taken branch%s in %" PRIu64 " %s%s",
                   GROUPED(totals->instructions), plural_s(totals->instructions),
-                  GROUPED(totals->branches), totals->branches == 1 ? "" : "es", threads,
-                  plural_s(threads));
+                  GROUPED(totals->branches), totals->branches == 1 ? "" : "es", parts,
+                  is_by_name(screen) ? "capture" : "thread", plural_s(parts));
     if (totals->instructions != overview->tally->instructions)
         output_printf(screen->output, " (filtered from %s)",
                       GROUPED(overview->tally->instructions));
@@ -159,9 +172,13 @@ static struct error *write_screen(struct screen *screen)
 {
     static const struct sort_order by_thread = {{KEY_PID, KEY_TID}, 2};
     static const struct sort_order by_function = {{KEY_PID, KEY_TID, KEY_DSO, KEY_SYM}, 4};
+    static const struct sort_order by_name = {{KEY_COMM}, 1};
+    static const struct sort_order by_name_and_function = {{KEY_COMM, KEY_DSO, KEY_SYM}, 3};
     const struct overview *overview = screen->overview;
-    TRY(report_build(&screen->threads, overview->counts, &by_thread, overview->filter));
-    TRY(report_build(&screen->functions, overview->counts, &by_function, overview->filter));
+    TRY(report_build(&screen->threads, overview->counts, is_by_name(screen) ? &by_name : &by_thread,
+                     overview->filter));
+    TRY(report_build(&screen->functions, overview->counts,
+                     is_by_name(screen) ? &by_name_and_function : &by_function, overview->filter));
     TRY(rank_functions(screen));
 
     write_heading(screen);
@@ -174,6 +191,8 @@ static struct error *write_screen(struct screen *screen)
         output_string(screen->output, capture->lost_records
                                           ? "The kernel dropped records, so more may have run.\n"
                                           : "The file is cut off, so more may have run.\n");
+    if (capture->summed.cut_off)
+        output_string(screen->output, "Some captures were cut off, so more may have run.\n");
     info_write_losses(overview->tally, screen->style, screen->output);
     return NULL;
 }

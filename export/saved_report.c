@@ -13,6 +13,10 @@ void saved_report_add_losses(struct json_object *document, const struct losses *
     json_add_count(document, "malformed_records", losses->malformed_records);
     json_add_bool(document, "cut_off", losses->is_cut_off);
     json_add_bool(document, "snapshot", losses->is_snapshot);
+    if (losses->is_filtered)
+        json_add_bool(document, "filtered_counts", true);
+    if (losses->missing_binaries)
+        json_add_count(document, "missing_binaries", losses->missing_binaries);
 }
 
 static int compare_strings(const void *a, const void *b)
@@ -121,6 +125,10 @@ static struct error *read_totals(const char *name, struct json_object *document,
     losses->malformed_records = read_count(&reader, document, "malformed_records");
     losses->is_cut_off = read_bool(&reader, document, "cut_off");
     losses->is_snapshot = read_bool(&reader, document, "snapshot");
+    if (json_object_object_get(document, "filtered_counts"))
+        losses->is_filtered = read_bool(&reader, document, "filtered_counts");
+    if (json_object_object_get(document, "missing_binaries"))
+        losses->missing_binaries = read_count(&reader, document, "missing_binaries");
     return reader.error;
 }
 

@@ -6,8 +6,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <string.h>
-
-#define CRC32_POLYNOMIAL UINT32_C(0xedb88320)
+#include <zlib.h>
 
 struct wanted_debug_file {
     const struct elf_file *stripped;
@@ -22,20 +21,6 @@ bool elf_file_has_dwarf(const struct elf_file *file)
            elf_file_section(file, ".zdebug_info", &header);
 }
 
-static uint32_t crc32_of(const struct elf_file *file)
-{
-    uint32_t steps[UINT8_MAX + 1];
-    for (uint32_t byte = 0; byte < ARRAY_SIZE(steps); byte++) {
-        steps[byte] = byte;
-        for (int bit = 0; bit < 8; bit++)
-            steps[byte] = steps[byte] >> 1 ^ (steps[byte] & 1 ? CRC32_POLYNOMIAL : 0);
-    }
-    uint32_t crc = UINT32_MAX;
-    for (size_t i = 0; i < file->size; i++)
-        crc = steps[(uint8_t)(crc ^ file->bytes[i])] ^ crc >> 8;
-    return ~crc;
-}
-
 static bool is_its_debug_file(struct search *search, const struct elf_file *file)
 {
     const struct wanted_debug_file *wanted = search->wanted;
@@ -44,7 +29,7 @@ static bool is_its_debug_file(struct search *search, const struct elf_file *file
         return false;
     if (wanted->stripped->build_id.size)
         return build_id_equal(&wanted->stripped->build_id, &file->build_id);
-    return crc32_of(file) == wanted->link_crc;
+    return crc32_z(0, file->bytes, file->size) == wanted->link_crc;
 }
 
 /** The places that gdb knows: beside the file as it was found, and then as it was recorded. */

@@ -43,6 +43,14 @@ struct sample_run {
     uint64_t first_time;
 };
 
+/** The captures of a counts file, for which one with no trace and no threads stands. */
+struct summed_captures {
+    uint64_t count; // 0 in a real capture
+    uint64_t filtered;
+    uint64_t cut_off;
+    uint64_t missing_binaries; // that ran, and were sought in vain
+};
+
 struct capture {
     const char *name;
     struct perf_file *file; // or NULL, and then:
@@ -50,6 +58,7 @@ struct capture {
     struct recording_facts facts;
     struct machine *machine;
     note_list notes;
+    struct summed_captures summed;
 
     bool is_timed;
     uint64_t first_time;

@@ -13,6 +13,7 @@ struct script_settings {
     bool is_delta;
     bool skips_trace;
     bool shows_switches;
+    bool shows_losses;
     bool wants_every_instruction;
 
     bool wants_calls;

@@ -104,9 +104,13 @@ struct error *script_print_samples(struct session *session, const struct script_
 {
     // On a terminal the lines themselves show progress, and a bar would get in among them.
     session->progress.is_enabled &= !isatty(STDOUT_FILENO);
-    TRY(session_open_timeline(
-        session, (struct timeline_options){.skips_trace = settings->skips_trace,
-                                           .wants_switches = settings->shows_switches}));
+    struct timeline_options wanted = {
+        .skips_trace = settings->skips_trace,
+        .wants_switches = settings->shows_switches,
+        .wants_losses =
+            settings->shows_losses || (session->capture->formats && !settings->has_fields),
+    };
+    TRY(session_open_timeline(session, wanted));
     struct printing printing = {
         .session = session,
         .itrace = session->options.itrace,

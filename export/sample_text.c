@@ -55,10 +55,8 @@ void sample_printer_init(struct sample_printer *printer, const struct itrace *it
     if (capture->units.units.count)
         width = max_u64(itrace->wants_instructions ? strlen(printer->instructions_name) : 0,
                         itrace->wants_branches ? strlen(printer->branches_name) : 0);
-    if (capture->file) {
-        VEC_FOR (attr, &capture->file->attrs.attrs)
-            width = max_u64(width, text_width((*attr)->name));
-    }
+    VEC_FOR (attr, &capture->attrs)
+        width = max_u64(width, text_width((*attr)->name));
     printer->event_width = (int)min_u64(width, OUTPUT_LONGEST_FIELD);
 }
 
@@ -119,8 +117,8 @@ static bool has_time(const struct line *line)
 {
     if (line->recorded)
         return line->recorded->attr->sample_type & SAMPLE_TIME;
-    return line->sample->kind == SAMPLE_OF_SWITCH ? line->printer->capture->is_timed
-                                                  : line->printer->trace_has_time;
+    return event_is_from_record(line->sample->event) ? line->printer->capture->is_timed
+                                                     : line->printer->trace_has_time;
 }
 
 /** Who, where and when. */
@@ -380,6 +378,8 @@ void sample_printer_write(struct sample_printer *printer, const struct sample *s
         write_gap(&line);
     } else if (sample->kind == SAMPLE_OF_SWITCH) {
         write_switch(&line);
+    } else if (sample->kind == SAMPLE_OF_LOSS) {
+        output_printf(line.output, "PERF_RECORD_LOST lost %" PRIu64, sample->event->lost_events);
     } else {
         write_event(&line);
         if (recorded && shows(&line, FIELD_TRACE) && recorded->attr->type == ATTR_TYPE_TRACEPOINT)

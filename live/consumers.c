@@ -38,13 +38,14 @@ void consumer_set_free(struct consumer_set *set)
         consumer_free(*member);
     VEC_FREE(&set->members);
     live_tasks_free(&set->tasks);
+    kernel_names_free(&set->kernel_names);
     task_events_free(&set->task_events);
 }
 
 static struct error *parse_formats(struct consumer *consumer)
 {
     struct packer data = {0};
-    selection_pack_tracing_data(&consumer->selection, &data);
+    selection_pack_tracing_data(&consumer->selection, cursor_over(NULL, 0), &data);
     bool is_whole;
     struct error *error =
         data.failed ? error_no_memory()
@@ -74,6 +75,9 @@ struct error *consumer_set_add(struct consumer_set *set, const struct consumer_o
     TRY_ALLOC(consumer);
     consumer->options = *options;
     struct error *error = select_events(consumer, *set->tasks.cgroup_mount);
+    if (!error)
+        error =
+            tracepoint_formats_set_namer(consumer->formats, kernel_names_find, &set->kernel_names);
     if (error)
         consumer_free(consumer);
     else
@@ -109,14 +113,9 @@ const struct selection *consumer_selection(const struct consumer *consumer)
     return &consumer->selection;
 }
 
-static bool keeps_cgroup(const struct consumer_set *set, uint64_t cgroup)
+static bool keeps_task(const struct consumer_set *set, const struct task *task)
 {
-    if (!*set->cgroup)
-        return true;
-    const char *path = live_tasks_cgroup_path(&set->tasks, cgroup);
-    size_t length = strlen(set->cgroup);
-    return path && strncmp(path, set->cgroup, length) == 0 &&
-           (path[length] == '\0' || path[length] == '/');
+    return !*set->cgroup || (task->cgroup && cgroup_is_within(task->cgroup, set->cgroup));
 }
 
 static struct error *deliver_loss(struct consumer_set *set, int32_t cpu,
@@ -127,7 +126,7 @@ static struct error *deliver_loss(struct consumer_set *set, int32_t cpu,
         .detail = GAP_LOST_DATA,
         .is_start = true,
         .cpu = cpu,
-        .task = {NO_THREAD, NO_THREAD, NULL},
+        .task = {.pid = NO_THREAD, .tid = NO_THREAD},
         .end_time = item->end_time,
         .lost_events = item->lost_events,
     };
@@ -149,7 +148,7 @@ struct error *consumer_set_deliver(struct consumer_set *set, const struct cpu_ri
     struct payload_header header = payload_header_of(payload);
     const struct live_task *task = live_tasks_get(&set->tasks, header.tid);
     TRY_ALLOC(task);
-    if (!keeps_cgroup(set, task->cgroup))
+    if (!keeps_task(set, &task->task))
         return NULL;
 
     struct recorded_sample sample = {
@@ -187,7 +186,7 @@ struct error *consumer_set_deliver_change(struct consumer_set *set, const struct
         return NULL;
     struct task_change change = {.time = item->time, .cpu = ring->cpu};
     TRY(task_events_apply(&set->task_events, cpu_ring_payload(ring, item), &set->tasks, &change));
-    if (change.kind == TASK_UNCHANGED || !keeps_cgroup(set, change.cgroup))
+    if (change.kind == TASK_UNCHANGED || !keeps_task(set, &change.task))
         return NULL;
     VEC_FOR (member, &set->members) {
         const struct consumer *consumer = *member;

@@ -3,6 +3,7 @@
 
 #include "live/controller.h"
 #include "live/cpu_ring.h"
+#include "live/kernel_names.h"
 
 struct consumer {
     struct consumer_options options;
@@ -16,6 +17,7 @@ struct consumer_set {
     VEC(struct consumer *) members;
     struct live_tasks tasks;
     struct task_events task_events;
+    struct kernel_names kernel_names;
     char cgroup[PATH_MAX]; // the one to keep, with no slash at its end; empty for all
 };
 

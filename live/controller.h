@@ -26,7 +26,7 @@ struct controller_options {
     size_t page_quota;     // for each CPU and drain period; by default, twice its buffer
     bool is_system_wide;   // every task but the calling thread, whose reading would feed itself
     bool traces_self;      // that thread too
-    bool wants_cgroups;    // fills in `recorded->fields.cgroup`
+    bool wants_cgroups;    // fills in `task.cgroup` and `recorded->fields.cgroup`
     const char *cgroup;    // of the tasks traced, keeps only those in this cgroup or below it
 };
 

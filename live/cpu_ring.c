@@ -125,7 +125,7 @@ struct error *cpu_ring_read(struct cpu_ring *ring, size_t most, uint64_t until, 
     return NULL;
 }
 
-struct error *live_ringstle_losses(struct cpu_ring *ring)
+struct error *cpu_ring_settle_losses(struct cpu_ring *ring)
 {
     struct ring_stats stats = {0};
     TRY(cpu_ring_read_stats(ring, &stats));

@@ -52,7 +52,7 @@ MUST_CHECK struct error *cpu_ring_read(struct cpu_ring *ring, size_t most, uint6
                                        size_t *pages);
 
 /** Adds an item for the losses that no page has told of, if there are any. */
-MUST_CHECK struct error *live_ringstle_losses(struct cpu_ring *ring);
+MUST_CHECK struct error *cpu_ring_settle_losses(struct cpu_ring *ring);
 
 /** The oldest item that has not been taken, or NULL. Add one to `taken` to take it. */
 static inline const struct ring_item *cpu_ring_peek(const struct cpu_ring *ring)

@@ -177,6 +177,6 @@ struct error *live_rings_finish(struct live_rings *set, size_t bound)
     struct drain drain = drain_of(set);
     TRY(drain_flush(&drain, bound));
     VEC_FOR (ring, &set->rings)
-        TRY(live_ringstle_losses(ring));
+        TRY(cpu_ring_settle_losses(ring));
     return release_up_to(set, UINT64_MAX);
 }

@@ -45,9 +45,13 @@ static struct error *add_format(struct selection *selection, const char *name, c
     };
     if (selection_find(selection, attr.config))
         return NULL;
-    char *text = arena_copy(&selection->storage, format, strlen(format));
+    struct format_text text = {
+        .system = arena_copy(&selection->storage, name, system_length(name)),
+        .text =
+            cursor_over(arena_copy(&selection->storage, format, strlen(format)), strlen(format)),
+    };
     TRY_ALLOC(attr.name = arena_copy(&selection->storage, name, strlen(name)));
-    TRY_ALLOC(text && VEC_PUSH(&selection->format_texts, text));
+    TRY_ALLOC(text.system && text.text.at && VEC_PUSH(&selection->formats, text));
     TRY_ALLOC(VEC_PUSH(&selection->attrs, attr));
     TRY_ALLOC(table_put_number(&selection->places_by_id, attr.config, 0, selection->attrs.count));
     return NULL;
@@ -134,55 +138,36 @@ struct error *selection_add_matches(struct selection *selection, const char *pat
     return error;
 }
 
-static void pack_text(struct packer *data, const char *text)
+static struct cursor text_cursor(const char *text)
 {
-    pack_u64(data, strlen(text));
-    pack_bytes(data, text, strlen(text));
+    return cursor_over(text, text ? strlen(text) : 0);
 }
 
-static void pack_header(struct packer *data, const char *path)
+void selection_pack_tracing_data(const struct selection *selection, struct cursor kallsyms,
+                                 struct packer *bytes)
 {
-    char *text = instance_read_shared(path);
-    pack_string(data, strrchr(path, '/') + 1);
-    pack_text(data, text ? text : "");
-    free(text);
-}
-
-static void pack_printk_formats(struct packer *data)
-{
-    char *text = instance_read_shared("printk_formats");
-    uint32_t size = text ? (uint32_t)strlen(text) : 0;
-    pack_u32(data, size);
-    pack_bytes(data, text, size);
-    free(text);
-}
-
-void selection_pack_tracing_data(const struct selection *selection, struct packer *data)
-{
-    pack_string(data, "\x17\x08\x44tracing0.6");
-    pack_u8(data, 0); // little-endian
-    pack_u8(data, sizeof(long));
-    pack_i32(data, getpagesize());
-    pack_header(data, "events/header_page");
-    pack_header(data, "events/header_event");
-    pack_u32(data, 0); // ftrace's own formats go among the others
-    // Readers do not mind a system that comes more than once.
-    pack_u32(data, (uint32_t)selection->attrs.count);
-    VEC_FOR (attr, &selection->attrs) {
-        pack_bytes(data, attr->name, system_length(attr->name));
-        pack_u8(data, 0);
-        pack_u32(data, 1);
-        pack_text(data, selection->format_texts.items[attr->index]);
-    }
-    pack_u32(data, 0); // kallsyms
-    pack_printk_formats(data);
-    pack_text(data, ""); // saved command lines
+    char *header_page = instance_read_shared("events/header_page");
+    char *header_event = instance_read_shared("events/header_event");
+    char *printk_formats = instance_read_shared("printk_formats");
+    struct tracing_data data = {
+        .long_size = sizeof(long),
+        .page_size = getpagesize(),
+        .header_page = text_cursor(header_page),
+        .header_event = text_cursor(header_event),
+        .formats = selection->formats,
+        .kallsyms = kallsyms,
+        .printk_formats = text_cursor(printk_formats),
+    };
+    tracing_data_pack(&data, bytes);
+    free(header_page);
+    free(header_event);
+    free(printk_formats);
 }
 
 void selection_free(struct selection *selection)
 {
     VEC_FREE(&selection->attrs);
-    VEC_FREE(&selection->format_texts);
+    VEC_FREE(&selection->formats);
     table_free(&selection->places_by_id);
     arena_free(&selection->storage);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "auxtrace/perf_attr.h"
-#include "base/packer.h"
+#include "tracepoint/tracing_data.h"
 
 /** What is written to trace_marker arrives as this event, which cannot be switched on or off. */
 #define MARKER_EVENT "ftrace:print"
@@ -10,7 +10,7 @@
 /** A zeroed one is empty. */
 struct selection {
     VEC(struct perf_attr) attrs; // `config` is the format's ID, and `name` is "system:event"
-    VEC(char *) format_texts;    // of each attr
+    format_text_list formats;    // of each attr
     struct table places_by_id;   // one more than the index in `attrs`
     struct arena storage;
 };
@@ -34,7 +34,8 @@ static inline const struct perf_attr *selection_find(const struct selection *sel
 /** Writes the path of an event's @file, relative to an instance. */
 void event_file_path(const char *name, const char *file, char *path, size_t size);
 
-/** Appends the formats in the form of perf's TRACING_DATA. */
-void selection_pack_tracing_data(const struct selection *selection, struct packer *data);
+/** Appends the formats, and the lines of @kallsyms, in the form of perf's TRACING_DATA. */
+void selection_pack_tracing_data(const struct selection *selection, struct cursor kallsyms,
+                                 struct packer *bytes);
 
 void selection_free(struct selection *selection);

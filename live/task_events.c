@@ -29,8 +29,9 @@ struct error *task_events_init(struct task_events *events, bool wants_cgroups)
     TRY_ALLOC(events->tep = tep_alloc());
     for (size_t i = 0; i < (wants_cgroups ? ARRAY_SIZE(event_names) : CGROUP_ATTACH); i++) {
         TRY(selection_add(&events->selection, event_names[i]));
-        const char *text = events->selection.format_texts.items[i];
-        tep_parse_event(events->tep, text, strlen(text), "task");
+        const struct format_text *format = &events->selection.formats.items[i];
+        tep_parse_event(events->tep, (const char *)format->text.at, format->text.left,
+                        format->system);
     }
     return NULL;
 }

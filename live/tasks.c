@@ -4,20 +4,23 @@
 
 #define CLONE_FLAG_INTO_CGROUP (UINT64_C(1) << 33)
 
-static bool name_cgroup(struct live_tasks *tasks, uint64_t cgroup, const char *path)
+/** These three are false only if there is no memory. */
+static bool place_in_cgroup(struct live_tasks *tasks, struct live_task *task, uint64_t cgroup,
+                            const char *path)
 {
-    const char *kept = names_intern(&tasks->names, path);
-    return kept && table_put(&tasks->cgroup_paths, cgroup, 0, (void *)kept);
+    task->cgroup = cgroup;
+    task->task.cgroup = names_intern(&tasks->names, path);
+    return task->task.cgroup &&
+           table_put(&tasks->cgroup_paths, cgroup, 0, (void *)task->task.cgroup);
 }
 
-/** These two are false only if there is no memory. */
 static bool look_up_cgroup(struct live_tasks *tasks, struct live_task *task)
 {
     char path[PATH_MAX];
     if (!*tasks->cgroup_mount || !proc_read_cgroup(task->task.tid, path))
         return true;
-    task->cgroup = proc_cgroup_id(tasks->cgroup_mount, path);
-    return !task->cgroup || name_cgroup(tasks, task->cgroup, path);
+    uint64_t cgroup = proc_cgroup_id(tasks->cgroup_mount, path);
+    return !cgroup || place_in_cgroup(tasks, task, cgroup, path);
 }
 
 static bool look_up(struct live_tasks *tasks, struct live_task *task)
@@ -62,10 +65,12 @@ struct error *live_tasks_fork(struct live_tasks *tasks, int32_t parent_tid, int3
     TRY_ALLOC(parent && child);
     child->task.pid = clone_flags & CLONE_THREAD ? parent->task.pid : tid;
     child->task.comm = parent->task.comm;
-    if (clone_flags & CLONE_FLAG_INTO_CGROUP)
+    if (clone_flags & CLONE_FLAG_INTO_CGROUP) {
         TRY_ALLOC(look_up_cgroup(tasks, child));
-    else
+    } else {
         child->cgroup = parent->cgroup;
+        child->task.cgroup = parent->task.cgroup;
+    }
     return NULL;
 }
 
@@ -96,12 +101,11 @@ struct error *live_tasks_move(struct live_tasks *tasks, int32_t tid, uint64_t cg
                               const char *path)
 {
     struct live_task *moved = live_tasks_get(tasks, tid);
-    TRY_ALLOC(moved && name_cgroup(tasks, cgroup, path));
-    moved->cgroup = cgroup;
+    TRY_ALLOC(moved && place_in_cgroup(tasks, moved, cgroup, path));
     for (size_t i = 0; i < tasks->by_tid.capacity; i++) {
         struct live_task *task = tasks->by_tid.slots[i].pointer;
         if (task && task->task.pid == tid)
-            task->cgroup = cgroup;
+            TRY_ALLOC(place_in_cgroup(tasks, task, cgroup, path));
     }
     return NULL;
 }

@@ -88,3 +88,16 @@ void kallsyms_free(struct kallsyms *kallsyms)
     text_file_free(&kallsyms->text);
     VEC_FREE(&kallsyms->entries);
 }
+
+const struct kallsym *kallsyms_function_at(const struct kallsyms *kallsyms, uint64_t address)
+{
+    const struct kallsym *entries = kallsyms->entries.items;
+    size_t next = VEC_COUNT_UP_TO(&kallsyms->entries, address, address);
+    if (next == kallsyms->entries.count)
+        return NULL;
+    for (size_t i = next; i > 0 && entries[i - 1].address == entries[next - 1].address; i--) {
+        if (kallsym_is_code(&entries[i - 1]))
+            return &entries[i - 1];
+    }
+    return NULL;
+}

@@ -31,6 +31,9 @@ size_t kallsyms_first_from(const struct kallsyms *kallsyms, uint64_t address);
 
 bool kallsym_is_code(const struct kallsym *entry);
 
+/** The function that holds @address, or NULL. The last entry has no known end, and holds none. */
+const struct kallsym *kallsyms_function_at(const struct kallsyms *kallsyms, uint64_t address);
+
 /** The entry at @index as a symbol of an image whose offsets count from the address @base. */
 struct symbol kallsyms_symbol_at(const struct kallsyms *kallsyms, size_t index, uint64_t base);
 

@@ -84,6 +84,7 @@ void capture_free(struct capture *capture)
         return;
     tracepoint_formats_free(capture->formats);
     VEC_FREE(&capture->sample_runs);
+    VEC_FREE(&capture->attrs);
     free(capture->places);
     streams_free(&capture->streams);
     ring_set_free(&capture->rings);

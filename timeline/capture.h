@@ -37,7 +37,7 @@ struct stream_place {
     uint32_t lane; // its CPU's, or in per-thread mode its thread's, counted from 0
 };
 
-/** Records among which the SAMPLE and SWITCH records are in time order. */
+/** Records among which the SAMPLE, SWITCH and LOST records are in time order. */
 struct sample_run {
     struct extent records;
     uint64_t first_time;
@@ -55,6 +55,7 @@ struct capture {
     const char *name;
     struct perf_file *file; // or NULL, and then:
     struct snapshot snapshot;
+    VEC(struct perf_attr *) attrs; // of all its files; `index` is the place here
     struct recording_facts facts;
     struct machine *machine;
     note_list notes;

@@ -12,6 +12,7 @@ enum event_kind {
     EVENT_GAP,
     EVENT_RECORDED, // a SAMPLE record, such as a tracepoint's
     EVENT_SWITCH,   // a thread leaves or gets a CPU, as a record says
+    EVENT_LOST,     // a LOST record: the kernel had no room for `lost_events` records
 };
 
 enum privilege {
@@ -78,7 +79,7 @@ struct event {
     union {
         uint64_t instructions;
         uint64_t lost_bytes;  // of trace
-        uint64_t lost_events; // of a gap among recorded events
+        uint64_t lost_events; // of a LOST record, or of a live gap
     };
     uint64_t branches; // taken; for a gap, those of either kind that could not be followed
     uint64_t cycles;   // counted at its end, since the count before

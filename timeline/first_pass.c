@@ -134,7 +134,7 @@ static struct error *take_record(struct first_pass *pass, const struct perf_reco
     case RECORD_LOST:
         cursor_u64(&body); // the event's ID
         capture->lost_records += cursor_u64(&body);
-        return NULL;
+        return index_for_second_pass(pass, record, origin);
     case RECORD_LOST_SAMPLES:
         capture->lost_samples += record->misc & MISC_LOST_BY_FILTER ? 0 : cursor_u64(&body);
         return NULL;
@@ -251,6 +251,7 @@ static struct error *read_features(struct capture *capture)
     TRY(read_formats(capture));
     TRY(perf_features_name_attrs(file));
     VEC_FOR (attr, &file->attrs.attrs) {
+        TRY_ALLOC(VEC_PUSH(&capture->attrs, *attr));
         if (!(*attr)->name)
             TRY(make_up_name(capture, *attr));
         if ((*attr)->sample_type & ~(uint64_t)SAMPLE_KNOWN_BITS)

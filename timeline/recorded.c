@@ -9,10 +9,9 @@ static struct heap_entry entry_for(const struct recorded_reader *reader, struct 
 }
 
 struct error *recorded_reader_init(struct recorded_reader *reader, const struct capture *capture,
-                                   bool wants_samples, bool wants_switches)
+                                   struct recorded_kinds wanted)
 {
-    *reader = (struct recorded_reader){
-        .capture = capture, .wants_samples = wants_samples, .wants_switches = wants_switches};
+    *reader = (struct recorded_reader){.capture = capture, .wanted = wanted};
     TRY_ALLOC(reader->runs = calloc(capture->sample_runs.count + 1, sizeof(*reader->runs)));
     for (size_t i = 0; i < capture->sample_runs.count; i++) {
         const struct sample_run *run = &capture->sample_runs.items[i];
@@ -43,19 +42,41 @@ static struct recorded_switch read_switch(const struct perf_record *record)
     return switched;
 }
 
+static bool is_wanted(struct recorded_kinds wanted, uint32_t type, enum event_kind *kind)
+{
+    switch (type) {
+    case RECORD_SAMPLE:
+        *kind = EVENT_RECORDED;
+        return wanted.samples;
+    case RECORD_SWITCH:
+    case RECORD_SWITCH_CPU_WIDE:
+        *kind = EVENT_SWITCH;
+        return wanted.switches;
+    case RECORD_LOST:
+        *kind = EVENT_LOST;
+        return wanted.losses;
+    default:
+        return false;
+    }
+}
+
 /** False if @record is not wanted, or is too short. */
 static bool read_record(struct recorded_reader *reader, struct run_reader *run,
                         const struct perf_record *record)
 {
-    run->is_switch = record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE;
-    if (!(run->is_switch ? reader->wants_switches
-                         : reader->wants_samples && record->type == RECORD_SAMPLE))
+    if (!is_wanted(reader->wanted, record->type, &run->kind))
         return false;
     run->origin = perf_record_origin(record, &reader->capture->file->attrs);
     run->sample.misc = record->misc;
-    if (run->is_switch) {
+    if (run->kind == EVENT_SWITCH) {
         run->switched = read_switch(record);
         return true;
+    }
+    if (run->kind == EVENT_LOST) {
+        struct cursor body = record->body;
+        cursor_u64(&body); // the event's ID
+        run->lost_events = cursor_u64(&body);
+        return !body.overrun;
     }
     run->sample.attr = run->origin.attr;
     bool is_whole =
@@ -115,7 +136,7 @@ struct event *recorded_reader_pop(struct recorded_reader *reader)
     const struct thread *thread = machine_find_thread(machine, origin->tid, top->time);
     struct event *event = &reader->event;
     *event = (struct event){
-        .kind = run->is_switch ? EVENT_SWITCH : EVENT_RECORDED,
+        .kind = (uint8_t)run->kind,
         .privilege = (uint8_t)privilege_of(run->sample.misc),
         .cpu = origin->cpu,
         .task = {origin->pid, origin->tid, thread_comm_at(thread, top->time),
@@ -124,7 +145,11 @@ struct event *recorded_reader_pop(struct recorded_reader *reader)
         .end_time = top->time,
     };
     reader->top_is_spent = true;
-    if (run->is_switch) {
+    if (run->kind == EVENT_LOST) {
+        event->lost_events = run->lost_events;
+        return event;
+    }
+    if (run->kind == EVENT_SWITCH) {
         event->switched = &run->switched;
         return event;
     }
@@ -148,7 +173,8 @@ struct error *recorded_visit_samples(const struct capture *capture, event_visito
                                      void *context)
 {
     struct recorded_reader reader;
-    struct error *error = recorded_reader_init(&reader, capture, true, false);
+    struct error *error =
+        recorded_reader_init(&reader, capture, (struct recorded_kinds){.samples = true});
     while (!error) {
         uint64_t time = TIME_NEVER;
         error = recorded_reader_peek(&reader, &time);

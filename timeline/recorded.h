@@ -1,26 +1,32 @@
-// Reads a capture's SAMPLE and SWITCH records again, in time order, holding only a window of each
-// run.
+// Reads a capture's SAMPLE, SWITCH and LOST records again, in time order, holding only a window of
+// each run.
 #pragma once
 
 #include "base/heap.h"
 #include "timeline/capture.h"
 #include "timeline/event.h"
 
+struct recorded_kinds {
+    bool samples;
+    bool switches;
+    bool losses;
+};
+
 struct run_reader {
     const struct sample_run *run;
     struct record_reader reader;
     bool is_open;
     uint64_t record_number;
-    bool is_switch;
+    enum event_kind kind;
     struct record_origin origin;
     struct recorded_sample sample;
     struct recorded_switch switched;
+    uint64_t lost_events;
 };
 
 struct recorded_reader {
     const struct capture *capture;
-    bool wants_samples;
-    bool wants_switches;
+    struct recorded_kinds wanted;
     struct run_reader *runs;
     heap by_time;
     bool top_is_spent;
@@ -30,8 +36,8 @@ struct recorded_reader {
 
 /** A reader that is zeroed instead has no samples. */
 MUST_CHECK struct error *recorded_reader_init(struct recorded_reader *reader,
-                                              const struct capture *capture, bool wants_samples,
-                                              bool wants_switches);
+                                              const struct capture *capture,
+                                              struct recorded_kinds wanted);
 
 /** The time of the next sample, or TIME_NEVER. Ends the life of the one before. */
 MUST_CHECK struct error *recorded_reader_peek(struct recorded_reader *reader, uint64_t *time);

@@ -9,6 +9,7 @@ enum sample_kind {
     SAMPLE_OF_GAP,
     SAMPLE_OF_RECORD,
     SAMPLE_OF_SWITCH,
+    SAMPLE_OF_LOSS,
     SAMPLE_OF_EVENT_END, // no sample, but word that an event has given all of its own
 };
 

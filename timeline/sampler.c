@@ -80,9 +80,9 @@ static void advance_top(struct sampler *sampler)
 
 static const struct sample *sample_of_record(struct sampler *sampler, const struct event *event)
 {
-    if (event->kind == EVENT_SWITCH) {
-        sampler->recorded =
-            (struct sample){.kind = SAMPLE_OF_SWITCH, .event = event, .time = event->time};
+    if (event->kind != EVENT_RECORDED) {
+        enum sample_kind kind = event->kind == EVENT_SWITCH ? SAMPLE_OF_SWITCH : SAMPLE_OF_LOSS;
+        sampler->recorded = (struct sample){.kind = kind, .event = event, .time = event->time};
         return &sampler->recorded;
     }
     const struct perf_sample *fields = &event->recorded->fields;

@@ -131,9 +131,13 @@ struct error *timeline_open(const struct capture *capture, const struct timeline
     timeline->capture = capture;
     timeline->options = *options;
     struct error *error = options->skips_trace ? NULL : start_decoding(timeline);
-    if (!error && (!options->skips_recorded || options->wants_switches))
-        error = recorded_reader_init(&timeline->recorded, capture, !options->skips_recorded,
-                                     options->wants_switches);
+    struct recorded_kinds kinds = {
+        .samples = !options->skips_recorded,
+        .switches = options->wants_switches,
+        .losses = options->wants_losses,
+    };
+    if (!error && (kinds.samples || kinds.switches || kinds.losses))
+        error = recorded_reader_init(&timeline->recorded, capture, kinds);
     if (error)
         timeline_free(timeline);
     else

@@ -15,6 +15,7 @@ struct timeline_options {
     bool skips_trace;    // only recorded samples are wanted
     bool skips_recorded; // only trace is wanted
     bool wants_switches;
+    bool wants_losses;
     bool is_unordered;        // for sums: streams come whole, and only exact times are meaningful
     progress_fn *on_progress; // called from timeline_next(), now and then
     void *progress_context;

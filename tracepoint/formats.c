@@ -1,12 +1,10 @@
 #include "tracepoint/formats.h"
 
-#include "base/vec.h"
+#include "tracepoint/tracing_data.h"
 
 #include <event-parse.h>
 #include <limits.h>
 #include <stdio.h>
-
-#define TRACING_MAGIC "\x17\x08\x44tracing"
 
 enum {
     PAYLOAD_SLACK = 16
@@ -16,23 +14,9 @@ struct tracepoint_formats {
     struct tep_handle *tep;
     struct trace_seq text;
     byte_vec payload;
+    function_namer_fn *namer;
+    void *namer_context;
 };
-
-/** A size of 64 bits, then that much text. */
-static struct cursor read_text(struct cursor *data)
-{
-    return cursor_split(data, cursor_u64(data));
-}
-
-static void parse_events(struct tep_handle *tep, struct cursor *data, const char *system)
-{
-    for (uint32_t count = cursor_u32(data); count > 0 && !data->overrun; count--) {
-        struct cursor text = read_text(data);
-        // A format that does not parse costs only its own events their text.
-        if (text.left)
-            tep_parse_event(tep, (const char *)text.at, text.left, system);
-    }
-}
 
 static void parse_printk_formats(struct tep_handle *tep, struct cursor text)
 {
@@ -42,30 +26,19 @@ static void parse_printk_formats(struct tep_handle *tep, struct cursor text)
     free(copy);
 }
 
-static bool parse_tracing_data(struct tep_handle *tep, struct cursor data)
+static struct error *parse_tracing_data(struct tep_handle *tep, struct cursor bytes, bool *is_whole)
 {
-    const uint8_t *magic = cursor_bytes(&data, strlen(TRACING_MAGIC));
-    if (!magic || memcmp(magic, TRACING_MAGIC, strlen(TRACING_MAGIC)) != 0)
-        return false;
-    cursor_string(&data); // version
-    bool is_big_endian = cursor_u8(&data);
-    int long_size = cursor_u8(&data);
-    if (is_big_endian || (long_size != 4 && long_size != 8))
-        return false;
+    struct tracing_data data = {0};
+    struct error *error = tracing_data_split(bytes, &data, is_whole);
     tep_set_file_bigendian(tep, TEP_LITTLE_ENDIAN);
-    tep_set_long_size(tep, long_size);
-    tep_set_page_size(tep, cursor_i32(&data));
-
-    for (int header = 0; header < 2; header++) { // of ring pages and of their events
-        cursor_string(&data);
-        read_text(&data);
-    }
-    parse_events(tep, &data, "ftrace");
-    for (uint32_t systems = cursor_u32(&data); systems > 0 && !data.overrun; systems--)
-        parse_events(tep, &data, cursor_string(&data));
-    cursor_skip(&data, cursor_u32(&data)); // kallsyms
-    parse_printk_formats(tep, cursor_split(&data, cursor_u32(&data)));
-    return !data.overrun;
+    tep_set_long_size(tep, data.long_size);
+    tep_set_page_size(tep, data.page_size);
+    // A format that does not parse costs only its own events their text.
+    VEC_FOR (format, &data.formats)
+        tep_parse_event(tep, (const char *)format->text.at, format->text.left, format->system);
+    parse_printk_formats(tep, data.printk_formats);
+    tracing_data_free(&data);
+    return error;
 }
 
 struct error *tracepoint_formats_parse(struct cursor tracing_data, struct tracepoint_formats **out,
@@ -81,9 +54,12 @@ struct error *tracepoint_formats_parse(struct cursor tracing_data, struct tracep
         return error_no_memory();
     }
     tep_set_flag(formats->tep, TEP_NSEC_OUTPUT);
-    *is_whole = parse_tracing_data(formats->tep, tracing_data);
-    *out = formats;
-    return NULL;
+    struct error *error = parse_tracing_data(formats->tep, tracing_data, is_whole);
+    if (error)
+        tracepoint_formats_free(formats);
+    else
+        *out = formats;
+    return error;
 }
 
 void tracepoint_formats_free(struct tracepoint_formats *formats)
@@ -95,6 +71,25 @@ void tracepoint_formats_free(struct tracepoint_formats *formats)
     trace_seq_destroy(&formats->text);
     VEC_FREE(&formats->payload);
     free(formats);
+}
+
+static char *resolve_function(void *context, unsigned long long *address, char **module)
+{
+    const struct tracepoint_formats *formats = context;
+    uint64_t start = *address;
+    const char *name = formats->namer(formats->namer_context, *address, &start);
+    *address = start;
+    *module = NULL;
+    return (char *)name;
+}
+
+struct error *tracepoint_formats_set_namer(struct tracepoint_formats *formats,
+                                           function_namer_fn *namer, void *context)
+{
+    formats->namer = namer;
+    formats->namer_context = context;
+    TRY_ALLOC(tep_set_function_resolver(formats->tep, resolve_function, formats) == 0);
+    return NULL;
 }
 
 struct tep_handle *tracepoint_formats_handle(struct tracepoint_formats *formats)
@@ -156,6 +151,8 @@ const char *tracepoint_formats_print(struct tracepoint_formats *formats, uint64_
     struct tep_record record = {.data = formats->payload.items, .size = (int)payload.left};
     trace_seq_reset(&formats->text);
     tep_print_event(formats->tep, &formats->text, &record, "%s", TEP_PRINT_INFO);
+    if (formats->text.len && formats->text.buffer[formats->text.len - 1] == '\n') // as markers end
+        formats->text.len--;
     trace_seq_terminate(&formats->text);
     return formats->text.state == TRACE_SEQ__GOOD ? formats->text.buffer : "[out of memory]";
 }

@@ -25,6 +25,13 @@ bool tracepoint_formats_name(struct tracepoint_formats *formats, uint64_t id, ch
 const char *tracepoint_formats_print(struct tracepoint_formats *formats, uint64_t id,
                                      struct cursor payload);
 
-/** For the other files of this folder. Both take a NULL @formats, and then give NULL. */
+/** The name of the kernel function that holds @address, and its @start; or NULL. */
+typedef const char *function_namer_fn(void *context, uint64_t address, uint64_t *start);
+
+/** Printing asks @namer, but only about the addresses that a format shows as functions. */
+MUST_CHECK struct error *tracepoint_formats_set_namer(struct tracepoint_formats *formats,
+                                                      function_namer_fn *namer, void *context);
+
+/** For code that reads fields. Both take a NULL @formats, and then give NULL. */
 struct tep_handle *tracepoint_formats_handle(struct tracepoint_formats *formats);
 struct tep_event *tracepoint_formats_find(struct tracepoint_formats *formats, uint64_t id);

@@ -30,3 +30,4 @@ extern const struct command inject_command;
 extern const struct command archive_command;
 extern const struct command merge_command;
 extern const struct command record_command;
+extern const struct command guest_command;

@@ -85,7 +85,7 @@ static bool take_signals(struct live_run *run)
 static bool target_has_ended(struct live_run *run)
 {
     if (run->child.pid)
-        return child_poll(&run->child);
+        return child_poll(&run->child) && !run->outlasts_command;
     const struct live_options *options = &run->session->options.live;
     for (size_t i = 0; i < options->pid_count; i++)
         if (!proc_has_ended(options->pids[i]))

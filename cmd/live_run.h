@@ -16,8 +16,9 @@
 struct live_run {
     struct session *session;
     struct controller *controller;
-    struct child child; // `pid` is 0 if there is no command
-    bool is_done;       // a consumer sets it to end the run
+    struct child child;    // `pid` is 0 if there is no command
+    bool is_done;          // a consumer sets it to end the run
+    bool outlasts_command; // the run goes on after the command has ended
     bool was_interrupted;
     bool child_was_interrupted; // by the terminal, along with us
     int signals;

@@ -47,25 +47,27 @@ static const struct option_spec report_specs[] = {
 };
 
 static struct error *write_report(struct session *session, const struct report_settings *settings,
-                                  const struct counts *counts, const struct report *report)
+                                  const struct counts *counts, const struct report *report,
+                                  const struct vcpus *vcpus)
 {
     const struct options *options = &session->options;
     const struct tally *tally = session_tally(session);
     if (settings->format == REPORT_JSON)
-        report_write_json(report, session->capture, tally, &options->filter, session->output);
+        report_write_json(report, session->capture, tally, &options->filter, vcpus,
+                          session->output);
     else if (settings->format == REPORT_CSV)
         report_write_csv(report, session->output);
     else if (report->totals.instructions && settings->order.count)
         report_write_text(report, &session->style, session->output);
     else if (report->totals.instructions)
         return overview_write(&(struct overview){session->capture, counts, &options->filter, tally,
-                                                 settings->least_percent},
+                                                 settings->least_percent, vcpus},
                               &session->style, session->output);
     return NULL;
 }
 
 static struct error *make_report(struct session *session, const struct report_settings *settings,
-                                 struct counts *counts, struct report *report)
+                                 struct counts *counts, struct report *report, struct vcpus *vcpus)
 {
     static const struct sort_order default_order = {{KEY_COMM, KEY_PID, KEY_TID, KEY_DSO, KEY_SYM},
                                                     5};
@@ -77,8 +79,9 @@ static struct error *make_report(struct session *session, const struct report_se
     struct counts_options needs = report_needs(order, &options->filter);
     TRY(session_gather_counts(session, &needs, counts));
     TRY(report_build(report, counts, order, &options->filter));
+    TRY(vcpus_gather(vcpus, session->capture));
     report_limit(report, settings->least_percent);
-    TRY(write_report(session, settings, counts, report));
+    TRY(write_report(session, settings, counts, report, vcpus));
     TRY(output_flush(session->output));
     if (!options->is_quiet)
         terminal_say_all("warning", &report->notes);
@@ -123,7 +126,9 @@ static struct error *run_report(struct session *session, void *opaque_settings)
         TRY(session_require_cgroups(session, "--sort cgroup"));
     struct counts counts = {0};
     struct report report = {0};
-    struct error *error = make_report(session, settings, &counts, &report);
+    struct vcpus vcpus = {0};
+    struct error *error = make_report(session, settings, &counts, &report, &vcpus);
+    vcpus_free(&vcpus);
     report_free(&report);
     counts_free(&counts);
     return error;

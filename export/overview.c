@@ -1,6 +1,7 @@
 #include "export/overview.h"
 
 #include "base/text.h"
+#include "export/guest_answer.h"
 #include "export/info.h"
 
 #include <inttypes.h>
@@ -144,6 +145,11 @@ static void write_thread(const struct screen *screen, const struct report_row *t
         style_use(screen->style, output, INK_WARNING);
         output_printf(output, "%s gap%s", GROUPED(totals->gaps), plural_s(totals->gaps));
         style_use(screen->style, output, INK_PLAIN);
+    }
+    const struct vcpu *vcpu = vcpus_find(screen->overview->vcpus, (struct task_id){pid, tid});
+    if (vcpu) {
+        output_string(output, "; vCPU: ");
+        vcpu_write_text(vcpu, output);
     }
     output_char(output, '\n');
     write_functions(screen, thread);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/report.h"
+#include "analysis/vcpus.h"
 #include "export/style.h"
 
 struct overview {
@@ -10,6 +11,7 @@ struct overview {
     const struct filter *filter;
     const struct tally *tally;
     double least_percent; // of all instructions, for a thread or function to be shown
+    const struct vcpus *vcpus;
 };
 
 MUST_CHECK struct error *overview_write(const struct overview *overview, const struct style *style,

@@ -136,9 +136,16 @@ void report_write_csv(const struct report *report, struct output *output)
     }
 }
 
+static bool is_vcpu(const struct report *report, const struct report_row *row,
+                    const struct vcpus *vcpus)
+{
+    int64_t pid = sort_order_has(&report->order, KEY_PID) ? row->cells[KEY_PID].number : -1;
+    return vcpus_find(vcpus, (struct task_id){(int32_t)pid, (int32_t)row->cells[KEY_TID].number});
+}
+
 void report_write_json(const struct report *report, const struct capture *capture,
                        const struct tally *tally, const struct filter *filter,
-                       struct output *output)
+                       const struct vcpus *vcpus, struct output *output)
 {
     struct json_object *document = json_document_new();
     json_add_count(document, "instructions", report->totals.instructions);
@@ -164,6 +171,8 @@ void report_write_json(const struct report *report, const struct capture *captur
         for (size_t column = 0; column < count_column_count(report); column++)
             json_add_count(object, count_columns[column].name, count_in(&row->totals, column));
         json_add_count(object, "user_instructions", row->totals.user_instructions);
+        if (sort_order_has(&report->order, KEY_TID))
+            json_add_bool(object, "vcpu", is_vcpu(report, row, vcpus));
     }
     json_document_write(document, output);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/report.h"
+#include "analysis/vcpus.h"
 #include "export/style.h"
 
 void report_write_text(const struct report *report, const struct style *style,
@@ -11,4 +12,4 @@ void report_write_csv(const struct report *report, struct output *output);
 /** Includes the losses and the filters, so that a program knows what the counts leave out. */
 void report_write_json(const struct report *report, const struct capture *capture,
                        const struct tally *tally, const struct filter *filter,
-                       struct output *output);
+                       const struct vcpus *vcpus, struct output *output);

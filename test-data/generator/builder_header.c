@@ -25,7 +25,9 @@ static uint64_t bit_if(bool condition, unsigned bit)
 
 static unsigned event_count(const struct capture_builder *builder)
 {
-    return builder->options.tracepoints ? BUILDER_EVENT_LIMIT : BUILDER_SYS_ENTER;
+    if (builder->options.guest_events)
+        return BUILDER_EVENT_LIMIT;
+    return builder->options.tracepoints ? BUILDER_SCHED_WAKING : BUILDER_SYS_ENTER;
 }
 
 static uint64_t cs_etm_config(const struct trace_settings *settings)
@@ -224,7 +226,7 @@ void builder_write_header(struct capture_builder *builder)
     write_command_line(builder);
     write_event_descriptions(builder);
     write_pmu_mappings(builder);
-    if (builder->options.tracepoints)
+    if (builder->options.tracepoints || builder->options.guest_events)
         builder_write_tracing_data(builder);
 
     if (builder->options.clock.mult)

@@ -11,6 +11,9 @@ enum builder_event {
     BUILDER_SYS_ENTER,
     BUILDER_SYS_EXIT,
     BUILDER_SCHED_SWITCH,
+    BUILDER_SCHED_WAKING, // from here on, only with `guest_events`
+    BUILDER_KVM_ENTRY,
+    BUILDER_KVM_EXIT,
     BUILDER_EVENT_LIMIT,
 };
 
@@ -34,6 +37,8 @@ struct capture_builder {
     struct packer build_ids; // the BUILD_ID feature
     struct trace_ring *rings;
     size_t ring_count; // each event also has one ID for each ring
+    uint64_t sample_cgroup;
+    uint8_t sample_flags;
 };
 
 // capture_builder.c

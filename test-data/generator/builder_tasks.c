@@ -185,3 +185,11 @@ void builder_lost(struct capture_builder *builder, struct builder_origin at, uin
     pack_u64(&builder->body, count);
     emit_side_band(builder, RECORD_LOST, 0, at);
 }
+
+void builder_cgroup(struct capture_builder *builder, struct builder_origin at, uint64_t id,
+                    const char *path)
+{
+    pack_u64(&builder->body, id);
+    pack_padded_string(&builder->body, path, RECORD_ALIGNMENT);
+    builder_emit_with_trailer(builder, RECORD_CGROUP, 0, BUILDER_DUMMY, at);
+}

@@ -52,6 +52,24 @@ static const struct tracepoint_format formats[BUILDER_EVENT_LIMIT] = {
         "__print_flags(REC->prev_state & 0xff, \"|\", { 0x01, \"S\" }, { 0x02, \"D\" }, "
         "{ 0x10, \"X\" }) : \"R\", REC->next_comm, REC->next_pid, REC->next_prio",
     },
+    [BUILDER_SCHED_WAKING] = {
+        "sched", "sched_waking", 98,
+        FIELD("char comm[16]", 8, 16, 0)
+        FIELD("pid_t pid", 24, 4, 1),
+        "\"comm=%s pid=%d\", REC->comm, REC->pid",
+    },
+    [BUILDER_KVM_ENTRY] = {
+        "kvm", "kvm_entry", 41,
+        FIELD("unsigned long vcpu_pc", 8, 8, 0),
+        "\"PC: 0x%016lx\", REC->vcpu_pc",
+    },
+    [BUILDER_KVM_EXIT] = {
+        "kvm", "kvm_exit", 42,
+        FIELD("int ret", 8, 4, 1)
+        FIELD("unsigned int esr_ec", 12, 4, 0)
+        FIELD("unsigned long vcpu_pc", 16, 8, 0),
+        "\"HSR_EC: 0x%04x, PC: 0x%016lx\", REC->esr_ec, REC->vcpu_pc",
+    },
 };
 // clang-format on
 
@@ -98,9 +116,12 @@ void builder_write_tracing_data(struct capture_builder *builder)
     pack_string(body, "header_event");
     pack_sized_text(body, "# compressed entry header\n");
     pack_u32(body, 0); // formats of ftrace's own events
-    pack_u32(body, 2); // systems
+    bool guest_events = builder->options.guest_events;
+    pack_u32(body, 2 + guest_events); // systems
     pack_system(body, BUILDER_SYS_ENTER, 2);
-    pack_system(body, BUILDER_SCHED_SWITCH, 1);
+    pack_system(body, BUILDER_SCHED_SWITCH, 1 + guest_events);
+    if (guest_events)
+        pack_system(body, BUILDER_KVM_ENTRY, 2);
     pack_u32(body, 0); // kallsyms
     pack_u32(body, 0); // printk formats
     pack_u64(body, 0); // saved command lines
@@ -124,12 +145,22 @@ static void write_sample(struct capture_builder *builder, enum builder_event eve
     size_t size = COMMON_FIELDS_SIZE + fields->bytes.count;
     pack_u32(body, (uint32_t)(size + padding_for(sizeof(uint32_t) + size, RECORD_ALIGNMENT)));
     pack_u16(body, formats[event].id);
-    pack_u16(body, 0); // flags and preemption count
+    pack_u8(body, builder->sample_flags);
+    pack_u8(body, 0); // the preemption count
     pack_i32(body, at.tid);
     pack_packer(body, fields);
     pack_align(body, RECORD_ALIGNMENT);
+    if (builder->options.cgroups)
+        pack_u64(body, builder->sample_cgroup);
     packer_free(fields);
     builder_emit(builder, RECORD_SAMPLE, MISC_MODE_KERNEL);
+}
+
+void builder_set_sample_context(struct capture_builder *builder, uint64_t cgroup,
+                                uint8_t common_flags)
+{
+    builder->sample_cgroup = cgroup;
+    builder->sample_flags = common_flags;
 }
 
 void builder_sys_enter(struct capture_builder *builder, struct builder_origin at, uint64_t ip,
@@ -163,4 +194,28 @@ void builder_sched_switch(struct capture_builder *builder, struct builder_origin
     pack_i32(&fields, change->next_tid);
     pack_i32(&fields, DEFAULT_PRIORITY);
     write_sample(builder, BUILDER_SCHED_SWITCH, at, ip, &fields);
+}
+
+void builder_sched_waking(struct capture_builder *builder, struct builder_origin at, uint64_t ip,
+                          int32_t woken_tid)
+{
+    struct packer fields = {0};
+    pack_zeros(&fields, COMM_SIZE); // its name
+    pack_i32(&fields, woken_tid);
+    write_sample(builder, BUILDER_SCHED_WAKING, at, ip, &fields);
+}
+
+void builder_kvm_entry(struct capture_builder *builder, struct builder_origin at, uint64_t ip)
+{
+    struct packer fields = {0};
+    pack_u64(&fields, 0); // the guest's PC
+    write_sample(builder, BUILDER_KVM_ENTRY, at, ip, &fields);
+}
+
+void builder_kvm_exit(struct capture_builder *builder, struct builder_origin at, uint64_t ip)
+{
+    struct packer fields = {0};
+    pack_u64(&fields, 0); // for an interrupt, which has no exception class
+    pack_u64(&fields, 0); // the guest's PC
+    write_sample(builder, BUILDER_KVM_EXIT, at, ip, &fields);
 }

@@ -42,7 +42,8 @@ uint64_t builder_sample_type(const struct capture_builder *builder, enum builder
     case BUILDER_DUMMY:
         return builder->options.switches ? common | SAMPLE_CPU : common;
     default:
-        return common | SAMPLE_CPU | SAMPLE_PERIOD | SAMPLE_RAW;
+        return common | SAMPLE_CPU | SAMPLE_PERIOD | SAMPLE_RAW |
+               (builder->options.cgroups ? SAMPLE_CGROUP : 0);
     }
 }
 

@@ -38,6 +38,8 @@ struct builder_options {
     bool snapshot;     // -S
     bool switches;     // there are switch records, so side-band records name their CPU
     bool tracepoints;  // raw_syscalls:sys_enter, sys_exit and sched:sched_switch are recorded
+    bool guest_events; // those, and sched:sched_waking, kvm:kvm_entry and kvm_exit
+    bool cgroups;      // tracepoint samples name a cgroup
     bool buildid_mmap; // build IDs go in MMAP2 records, not in the BUILD_ID feature
 };
 
@@ -117,6 +119,9 @@ void builder_switch_cpu_wide(struct capture_builder *builder, struct builder_ori
 
 void builder_lost(struct capture_builder *builder, struct builder_origin at, uint64_t count);
 
+void builder_cgroup(struct capture_builder *builder, struct builder_origin at, uint64_t id,
+                    const char *path);
+
 // Trace. There is one ring for each CPU, or for each thread of a per-thread recording.
 
 void builder_itrace_start(struct capture_builder *builder, struct builder_origin at);
@@ -166,9 +171,20 @@ struct task_switch {
     int32_t next_tid;
 };
 
+/** Holds for the samples that follow. */
+void builder_set_sample_context(struct capture_builder *builder, uint64_t cgroup,
+                                uint8_t common_flags);
+
 void builder_sys_enter(struct capture_builder *builder, struct builder_origin at, uint64_t ip,
                        int64_t number, const uint64_t arguments[SYSCALL_ARGUMENT_COUNT]);
 void builder_sys_exit(struct capture_builder *builder, struct builder_origin at, uint64_t ip,
                       int64_t number, int64_t result);
 void builder_sched_switch(struct capture_builder *builder, struct builder_origin at, uint64_t ip,
                           const struct task_switch *change);
+
+// These need `guest_events`. The KVM events have arm64's fields.
+
+void builder_sched_waking(struct capture_builder *builder, struct builder_origin at, uint64_t ip,
+                          int32_t woken_tid);
+void builder_kvm_entry(struct capture_builder *builder, struct builder_origin at, uint64_t ip);
+void builder_kvm_exit(struct capture_builder *builder, struct builder_origin at, uint64_t ip);

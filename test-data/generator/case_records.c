@@ -71,6 +71,13 @@ static struct builder_origin origin(struct story *story)
     return at;
 }
 
+static struct builder_origin sample_origin(struct story *story)
+{
+    builder_set_sample_context(story->builder, number(story, "cgroup", 0),
+                               (uint8_t)number(story, "flags", 0));
+    return origin(story);
+}
+
 /** A new thread is a process of its own, unless the statement gives a `pid`. */
 static void introduce_thread(struct story *story, struct builder_origin *at)
 {
@@ -250,12 +257,13 @@ static void tell_round(struct story *story)
 static void tell_sys_enter(struct story *story)
 {
     uint64_t arguments[SYSCALL_ARGUMENT_COUNT] = {number(story, "arg", 0)};
-    builder_sys_enter(story->builder, origin(story), TRACEPOINT_IP, id(story, "nr", 0), arguments);
+    builder_sys_enter(story->builder, sample_origin(story), TRACEPOINT_IP, id(story, "nr", 0),
+                      arguments);
 }
 
 static void tell_sys_exit(struct story *story)
 {
-    builder_sys_exit(story->builder, origin(story), TRACEPOINT_IP, id(story, "nr", 0),
+    builder_sys_exit(story->builder, sample_origin(story), TRACEPOINT_IP, id(story, "nr", 0),
                      (int64_t)number(story, "result", 0));
 }
 
@@ -267,7 +275,7 @@ static void tell_sched_switch(struct story *story)
         .next_comm = words_text(story->words, "to-comm", "next"),
         .next_tid = id(story, "to", 0),
     };
-    builder_sched_switch(story->builder, origin(story), TRACEPOINT_IP, &change);
+    builder_sched_switch(story->builder, sample_origin(story), TRACEPOINT_IP, &change);
 }
 
 /** NULL, and a failure, unless the statement names a binary with a function in it. */
@@ -333,6 +341,27 @@ static void tell_simpleperf(struct story *story)
         case_simpleperf_write_kallsyms(story->code, story->builder);
 }
 
+static void tell_sched_waking(struct story *story)
+{
+    builder_sched_waking(story->builder, sample_origin(story), TRACEPOINT_IP, id(story, "to", 0));
+}
+
+static void tell_kvm_entry(struct story *story)
+{
+    builder_kvm_entry(story->builder, sample_origin(story), TRACEPOINT_IP);
+}
+
+static void tell_kvm_exit(struct story *story)
+{
+    builder_kvm_exit(story->builder, sample_origin(story), TRACEPOINT_IP);
+}
+
+static void tell_cgroup(struct story *story)
+{
+    builder_cgroup(story->builder, untimed_origin(story), number(story, "id", 0),
+                   words_text(story->words, "path", "/"));
+}
+
 static const struct statement_kind {
     const char *name;
     void (*tell)(struct story *story); // NULL for those that are read elsewhere
@@ -355,6 +384,10 @@ static const struct statement_kind {
     {"sys-enter", tell_sys_enter},
     {"sys-exit", tell_sys_exit},
     {"sched-switch", tell_sched_switch},
+    {"sched-waking", tell_sched_waking},
+    {"kvm-entry", tell_kvm_entry},
+    {"kvm-exit", tell_kvm_exit},
+    {"cgroup", tell_cgroup},
     {"ksymbol", tell_ksymbol},
     {"jit-dump", tell_jit_dump},
     {"jit", tell_jit},

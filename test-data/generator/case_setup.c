@@ -150,6 +150,9 @@ void case_setup_read(struct case_setup *setup, struct case_text *text, struct wo
         .snapshot = words_flag(words, "snapshot"),
         .buildid_mmap = words_flag(words, "buildid-mmap"),
         .switches = case_has(text, "switch") || case_has(text, "switch-in"),
+        .guest_events = case_has(text, "sched-waking") || case_has(text, "kvm-entry") ||
+                        case_has(text, "kvm-exit"),
+        .cgroups = case_has(text, "cgroup"),
         .tracepoints = case_has(text, "sys-enter") || case_has(text, "sys-exit") ||
                        case_has(text, "sched-switch"),
     };

@@ -185,6 +185,16 @@ static const char *argument_of(struct trace_case *built, const char *word, size_
     return keep_and_free(built, &argument);
 }
 
+static void add_decoding_options(string_list *arguments, const struct trace_case *built,
+                                 enum engine_kind engine)
+{
+    add_option(arguments, "--symfs", built->symfs_path);
+    add_option(arguments, "--buildid-dir", built->symfs_path); // not the user's own
+    add_option(arguments, "--engine", engine_name(engine));
+    if (built->vmlinux_path && access(built->vmlinux_path, F_OK) == 0)
+        add_option(arguments, "--vmlinux", built->vmlinux_path);
+}
+
 static struct program_result run_program(struct trace_case *built, const struct statement *run,
                                          enum engine_kind engine)
 {
@@ -195,11 +205,8 @@ static struct program_result run_program(struct trace_case *built, const struct 
         at += length;
     }
     add_option(&arguments, "-i", built->is_pipe ? "-" : built->capture_path);
-    add_option(&arguments, "--symfs", built->symfs_path);
-    add_option(&arguments, "--buildid-dir", built->symfs_path); // not the user's own
-    add_option(&arguments, "--engine", engine_name(engine));
-    if (built->vmlinux_path && access(built->vmlinux_path, F_OK) == 0)
-        add_option(&arguments, "--vmlinux", built->vmlinux_path);
+    if (strcmp(arguments.items[0], "guest") != 0) // which decodes nothing
+        add_decoding_options(&arguments, built, engine);
     add_string(&arguments, NULL);
 
     struct program_result result =

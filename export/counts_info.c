@@ -115,7 +115,7 @@ void counts_info_write_json(const struct saved_counts *saved, const struct count
     }
     note_list advice = {0};
     gather_advice(saved, &advice);
-    info_add_missing_and_advice(document, &saved->tally, &advice);
+    info_add_missing_and_advice(document, saved->capture, &saved->tally, &advice);
     notes_free(&advice);
     json_document_write(document, output);
 }

@@ -15,5 +15,5 @@ void info_add_gaps(struct json_object *document, const struct tally *tally);
 
 /** Parts that the description of a counts file has too. */
 void info_write_advice(const note_list *advice, const struct style *style, struct output *output);
-void info_add_missing_and_advice(struct json_object *document, const struct tally *tally,
-                                 const note_list *advice);
+void info_add_missing_and_advice(struct json_object *document, const struct capture *capture,
+                                 const struct tally *tally, const note_list *advice);

@@ -50,7 +50,8 @@ static void add_unit(struct json_object *object, const struct unit_checkup *entr
     json_add_count(object, "gaps", entry->gaps);
 }
 
-static void add_code_loss(struct json_object *object, const struct code_loss *loss)
+static void add_code_loss(struct json_object *object, const struct code_loss *loss,
+                          bool knows_first)
 {
     const struct image_identity *identity = loss->image ? &loss->image->identity : NULL;
     char id[BUILD_ID_TEXT_SIZE];
@@ -61,16 +62,18 @@ static void add_code_loss(struct json_object *object, const struct code_loss *lo
     json_add_text(object, "reason", gap_reason_name(loss->reason));
     json_add_count(object, "gaps", loss->count.gaps);
     json_add_count(object, "branches", loss->count.branches);
+    if (!knows_first)
+        return;
     json_add_address(object, "first_address", loss->first_address);
     json_add_id(object, "first_tid", loss->first_task.tid);
 }
 
-void info_add_missing_and_advice(struct json_object *document, const struct tally *tally,
-                                 const note_list *advice)
+void info_add_missing_and_advice(struct json_object *document, const struct capture *capture,
+                                 const struct tally *tally, const note_list *advice)
 {
     struct json_object *missing = json_add_array(document, "missing");
     VEC_FOR (loss, &tally->code_losses)
-        add_code_loss(json_add_object(missing, NULL), loss);
+        add_code_loss(json_add_object(missing, NULL), loss, capture->summed.count == 0);
     struct json_object *notes = json_add_array(document, "advice");
     VEC_FOR (note, advice)
         json_add_text(notes, NULL, *note);
@@ -92,6 +95,6 @@ void info_write_json(const struct checkup *checkup, struct output *output)
     struct json_object *cpus = json_add_array(document, "cpus");
     VEC_FOR (entry, &checkup->units)
         add_unit(json_add_object(cpus, NULL), entry);
-    info_add_missing_and_advice(document, tally, &checkup->advice);
+    info_add_missing_and_advice(document, checkup->capture, tally, &checkup->advice);
     json_document_write(document, output);
 }

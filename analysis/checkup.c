@@ -74,12 +74,7 @@ struct error *checkup_make(struct checkup *checkup, const struct capture *captur
 
     VEC_FOR (note, &capture->notes)
         notes_add(&checkup->advice, "%s", *note);
-    if (capture->trace_error)
-        notes_add(&checkup->advice, "%s", capture->trace_error->message);
-    else if (checkup->tally->instructions == 0)
-        diagnose_emptiness(capture, checkup->tally, &checkup->advice);
-    diagnose_losses(capture, checkup->tally, &checkup->advice);
-    diagnose_time(capture, checkup->clock, &checkup->advice);
+    diagnose_all(capture, checkup->clock, checkup->tally, &checkup->advice);
     return NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "analysis/diagnosis.h"
 
+#include "analysis/code_diagnosis.h"
+#include "analysis/remedies.h"
 #include "auxtrace/frames.h"
 #include "base/text.h"
 
@@ -11,123 +13,28 @@ enum {
     LIST_SIZE = 640
 };
 
-static const struct {
-    const char *meaning;
-    const char *remedy; // for the reasons that no file explains
-} explanations[GAP_REASON_COUNT] = {
-    [GAP_OVERFLOW] = {"the trace unit made trace faster than it could send it",
-                      "Trace less: user space only (cs_etm//u), an address --filter, and no cycacc "
-                      "or branch_broadcast"},
-    [GAP_LOST_DATA] = {"a trace buffer wrapped or filled up, or is not in the file",
-                       "Record with a larger AUX buffer (`perf record -m,64M`), or for less time"},
-    [GAP_BAD_PACKET] = {"the trace is damaged",
-                        "Decoding went on as soon as it could; what came just before each gap may "
-                        "be wrong. Check how the file was copied, or record again"},
-    [GAP_UNSYNCED] = {"trace came before any sync point",
-                      "Its start was overwritten; record with a larger AUX buffer (`perf record "
-                      "-m,64M`)"},
-    [GAP_UNKNOWN_ID] = {"frames carry a trace ID that no recorded CPU has",
-                        "Record with a perf as new as the kernel (trace IDs are dynamic from Linux "
-                        "6.3), and with no other CoreSight session running"},
-    [GAP_MISSING_CODE] = {"the code that ran is not at hand", NULL},
-    [GAP_WRONG_CODE] = {"the code at hand is not the code that ran", NULL},
-    [GAP_AMBIGUOUS_CODE] = {"an address held different code at times that cannot be told apart",
-                            NULL},
-    [GAP_UNKNOWN_PATH] = {"the trace does not say where execution went",
-                          "Decoding went on at the next address. These mostly follow from other "
-                          "gaps, and go when those are mended"},
+static const char *const meanings[GAP_REASON_COUNT] = {
+    [GAP_OVERFLOW] = "the trace unit made trace faster than it could send it",
+    [GAP_LOST_DATA] = "a trace buffer wrapped or filled up, or is not in the file",
+    [GAP_BAD_PACKET] = "the trace is damaged",
+    [GAP_UNSYNCED] = "trace came before any sync point",
+    [GAP_UNKNOWN_ID] = "frames carry a trace ID that no recorded CPU has",
+    [GAP_MISSING_CODE] = "the code that ran is not at hand",
+    [GAP_WRONG_CODE] = "the code at hand is not the code that ran",
+    [GAP_AMBIGUOUS_CODE] = "an address held different code at times that cannot be told apart",
+    [GAP_UNKNOWN_PATH] = "the trace does not say where execution went",
 };
 
 const char *gap_reason_meaning(enum gap_reason reason)
 {
-    return explanations[reason].meaning;
+    return meanings[reason];
 }
 
-static void describe_cost(const struct code_loss *loss, char *text, size_t size)
+/** Any loss leaves the decoder without a sync point or a path, so those two are no news then. */
+static uint64_t merged_losses(const struct tally *tally, enum gap_reason reason)
 {
-    int length = snprintf(text, size, "%s branch%s could not be followed, first",
-                          GROUPED(loss->count.branches), loss->count.branches == 1 ? "" : "es");
-    if (loss->first_address)
-        length +=
-            snprintf(text + length, size - (size_t)length, " at %#" PRIx64, loss->first_address);
-    if (loss->first_task.tid == NO_THREAD)
-        snprintf(text + length, size - (size_t)length, " in an unknown thread");
-    else
-        snprintf(text + length, size - (size_t)length, " in thread %" PRId32, loss->first_task.tid);
-}
-
-static const char *unmapped_cause(const struct code_loss *loss)
-{
-    if (loss->privilege == PRIVILEGE_GUEST)
-        return "a KVM guest ran, and a guest's code is never read from the host's files. "
-               "Give --guestvmlinux to decode its kernel";
-    if (loss->first_task.tid == NO_THREAD)
-        return "the trace does not say which thread ran, so its code is unknown. Record with "
-               "`-e cs_etm/contextid/` or --per-thread, outside any container";
-    if (loss->first_task.pid < 0)
-        return "no record describes the thread that ran. Record from the host, not from inside a "
-               "container, and with -a if other programs share the CPUs";
-    return "code ran at addresses that no recorded map covers: records were lost, or the trace is "
-           "damaged";
-}
-
-/** A snapshot or bare buffer was not made by perf, so its remedies are others. */
-static void diagnose_dump_loss(const struct code_loss *loss, note_list *notes)
-{
-    char cost[160];
-    describe_cost(loss, cost, sizeof(cost));
-    if (!loss->image)
-        notes_add(notes, "code ran where no dump or image lies (%s). Add it with --image", cost);
-    else
-        notes_add(notes,
-                  "%s: the trace contradicts these bytes (%s). Check that they are the code that "
-                  "ran, at the right address, and that the trace unit's registers are right",
-                  loss->image->identity.name, cost);
-}
-
-static void diagnose_code_loss(const struct code_loss *loss, note_list *notes)
-{
-    char cost[160];
-    describe_cost(loss, cost, sizeof(cost));
-    const char *name = loss->image ? loss->image->identity.name : NULL;
-    if (!name)
-        notes_add(notes, "%s (%s)", unmapped_cause(loss), cost);
-    else if (loss->reason == GAP_AMBIGUOUS_CODE)
-        notes_add(notes,
-                  "%s shares its addresses with other code (after exec, dlopen or a JIT), and the "
-                  "times do not tell which ran (%s). Exact time mends this: see `etmscope info`",
-                  name, cost);
-    else if (image_problem(loss->image))
-        notes_add(notes, "%s (%s)", image_problem(loss->image), cost);
-    else if (loss->image->identity.kind == IMAGE_ANONYMOUS)
-        notes_add(notes,
-                  "%s: code ran in memory that has no file, as a JIT's does (%s). Have the JIT "
-                  "write a jitdump file",
-                  name, cost);
-    else if (loss->reason == GAP_MISSING_CODE && loss->image->identity.kind == IMAGE_MODULE)
-        notes_add(notes,
-                  "%s: a branch leads to a place that is not known, or through a PLT (%s). Give "
-                  "--vmlinux and --kallsyms, or record with --kcore",
-                  name, cost);
-    else if (loss->reason == GAP_MISSING_CODE)
-        notes_add(notes, "%s: code ran at addresses for which the file at hand has no bytes (%s)",
-                  name, cost);
-    else
-        notes_add(notes, "%s: the trace contradicts the file at hand (%s). %s", name, cost,
-                  image_is_in_kernel(loss->image)
-                      ? "A running kernel patches itself: record with --kcore"
-                      : "It is not the build that ran, or the trace is damaged; `perf archive` "
-                        "gathers the right files");
-}
-
-/** A counts file keeps what was lost, but not where or why. */
-static void diagnose_summed_loss(const struct code_loss *loss, note_list *notes)
-{
-    notes_add(notes,
-              "%s: %s when the counts were exported (%s branch%s could not be followed). "
-              "`etmscope info` on the captures says how to mend that; then export them again",
-              loss->image ? loss->image->identity.name : "[no map]", gap_reason_name(loss->reason),
-              GROUPED(loss->count.branches), loss->count.branches == 1 ? "" : "es");
+    return reason == GAP_UNSYNCED || reason == GAP_UNKNOWN_PATH ? 0
+                                                                : tally->by_reason[reason].merged;
 }
 
 /** The trace IDs that belong to no CPU, as " 0x20 0x22". */
@@ -162,6 +69,10 @@ static uint64_t unsaved_bytes(const struct capture *capture, uint64_t *records)
 static void diagnose_reason(const struct capture *capture, enum gap_reason reason,
                             const struct loss_count *count, note_list *notes)
 {
+    char text[REMEDY_SIZE];
+    const char *remedy = remedy_for_gaps(capture, reason, text);
+    if (!remedy)
+        return;
     char detail[LIST_SIZE + 128] = "";
     char ids[LIST_SIZE];
     uint64_t records = 0;
@@ -177,48 +88,78 @@ static void diagnose_reason(const struct capture *capture, enum gap_reason reaso
         snprintf(detail, sizeof(detail), " (%s bytes of trace were skipped)",
                  GROUPED(count->bytes));
     }
-    bool is_cut_off = reason == GAP_LOST_DATA && capture->file && capture->file->is_cut_off;
-    notes_add(notes, "%s: %s%s. %s", gap_reason_name(reason), explanations[reason].meaning, detail,
-              is_cut_off ? "Copy the whole file, if there is one" : explanations[reason].remedy);
+    notes_add(notes, "%s: %s%s. %s", gap_reason_name(reason), meanings[reason], detail, remedy);
 }
 
-void diagnose_losses(const struct capture *capture, const struct tally *tally, note_list *notes)
+/** @list says where the files are that get no note. */
+static void diagnose_each_loss(const struct capture *capture, const struct tally *tally,
+                               const char *list, note_list *notes)
 {
     image_set_add_notes(&capture->machine->images, notes);
     size_t named = (size_t)min_u64(tally->code_losses.count, MAX_FILES_NAMED);
-    for (size_t i = 0; i < named; i++) {
-        if (capture->summed.count)
-            diagnose_summed_loss(&tally->code_losses.items[i], notes);
-        else if (capture->machine->is_flat)
-            diagnose_dump_loss(&tally->code_losses.items[i], notes);
-        else
-            diagnose_code_loss(&tally->code_losses.items[i], notes);
-    }
+    for (size_t i = 0; i < named; i++)
+        diagnose_code_loss(capture, tally, &tally->code_losses.items[i], notes);
     if (named < tally->code_losses.count)
-        notes_add(notes, "%zu more files are missing or wrong; `etmscope info` lists them",
-                  tally->code_losses.count - named);
+        notes_add(notes, "%zu more files are missing or wrong; %s",
+                  tally->code_losses.count - named, list);
 
     for (enum gap_reason reason = GAP_NONE; reason < GAP_REASON_COUNT; reason++) {
         const struct loss_count *count = &tally->by_reason[reason];
-        // Any loss leaves bytes unsynced, so those say nothing new unless they began a gap.
-        if (explanations[reason].remedy &&
-            (count->gaps || (count->bytes && reason != GAP_UNSYNCED)))
+        bool has_cost = count->bytes && reason != GAP_UNSYNCED; // a counts file keeps no more
+        if (count->gaps || merged_losses(tally, reason) || has_cost)
             diagnose_reason(capture, reason, count, notes);
     }
     if (tally->bad_timestamps)
         notes_add(notes,
                   "timestamps go back or lie beyond their AUX records, and were ignored (%s): the "
-                  "trace is "
-                  "damaged, and times and order near them may be wrong",
+                  "trace is damaged, and times and order near them may be wrong",
                   GROUPED(tally->bad_timestamps));
     if (tally->malformed_samples)
         notes_add(notes, "%s samples are too short for their fields, and were skipped",
                   GROUPED(tally->malformed_samples));
     if (tally->unknown_thread_instructions && !capture->machine->is_flat)
+        notes_add(notes, "%s instructions belong to no known thread (TID -1). %s",
+                  GROUPED(tally->unknown_thread_instructions), remedy_for_unknown_threads(capture));
+}
+
+void diagnose_losses(const struct capture *capture, const struct tally *tally, note_list *notes)
+{
+    diagnose_each_loss(capture, tally, "`etmscope info` lists them", notes);
+}
+
+/** `inject` keeps the traced event, but puts samples in place of its trace. */
+static bool is_injected(const struct capture *capture)
+{
+    const char *command = capture->facts.command_line;
+    bool was_traced = command && strstr(command, "cs_etm/");
+    VEC_FOR (attr, &capture->file->attrs.attrs)
+        was_traced |= strstr((*attr)->name, "cs_etm") || strstr((*attr)->name, "cs-etm");
+    return was_traced && capture->records_by_type[RECORD_SAMPLE] &&
+           !capture->records_by_type[RECORD_AUX];
+}
+
+static void diagnose_lack_of_units(const struct capture *capture, note_list *notes)
+{
+    const char *name = capture->name;
+    uint64_t samples = capture->records_by_type[RECORD_SAMPLE];
+    if (!capture->file)
         notes_add(notes,
-                  "%s instructions belong to no known thread (TID -1). Record with `-e "
-                  "cs_etm/contextid/`, outside any container",
-                  GROUPED(tally->unknown_thread_instructions));
+                  "%s holds no instruction trace: [source_buffers] gives no buffer to an ETM, PTM "
+                  "or ETE device. STM and ITM trace is skipped",
+                  name);
+    else if (is_injected(capture))
+        notes_add(notes,
+                  "%s holds no CoreSight trace: it is the output of `inject`, with %s sample%s in "
+                  "place of the trace. `etmscope script` prints those; for all else, give -i the "
+                  "file that it was made from",
+                  name, GROUPED(samples), plural_s(samples));
+    else
+        notes_add(notes,
+                  "%s holds no CoreSight trace, only %s sample%s of other events. Record it with "
+                  "`%s`",
+                  name, GROUPED(samples), plural_s(samples),
+                  capture->recorder == RECORDER_SIMPLEPERF ? "simpleperf record -e cs-etm:u"
+                                                           : "perf record -e cs_etm//u");
 }
 
 static const struct loss_count *first_loss(const struct tally *tally, enum gap_reason *reason)
@@ -233,7 +174,6 @@ static const struct loss_count *first_loss(const struct tally *tally, enum gap_r
 void diagnose_emptiness(const struct capture *capture, const struct tally *tally, note_list *notes)
 {
     const char *name = capture->name;
-    uint64_t samples = capture->records_by_type[RECORD_SAMPLE];
     enum gap_reason reason;
     if (capture->summed.count)
         notes_add(notes, "no instruction was decoded from the %s capture%s counted in %s",
@@ -241,16 +181,8 @@ void diagnose_emptiness(const struct capture *capture, const struct tally *tally
     else if (capture->trace_bytes == 0 && capture->file && capture->file->is_cut_off)
         notes_add(notes, "%s is cut off before any trace. Copy the whole file, if there is one",
                   name);
-    else if (capture->units.units.count == 0 && capture->machine->is_flat)
-        notes_add(notes,
-                  "%s holds no instruction trace: [source_buffers] gives no buffer to an ETM, PTM "
-                  "or ETE device. STM and ITM trace is skipped",
-                  name);
     else if (capture->units.units.count == 0)
-        notes_add(notes,
-                  "%s holds no CoreSight trace, only %s sample%s of other events. Record it with "
-                  "`perf record -e cs_etm//u`",
-                  name, GROUPED(samples), plural_s(samples));
+        diagnose_lack_of_units(capture, notes);
     else if (tally->code_losses.count)
         notes_add(notes,
                   "no instruction was decoded from the %s bytes of trace in %s, for want of the "
@@ -258,7 +190,7 @@ void diagnose_emptiness(const struct capture *capture, const struct tally *tally
                   GROUPED(capture->trace_bytes), name);
     else if (first_loss(tally, &reason))
         notes_add(notes, "no instruction was decoded from the %s bytes of trace in %s: %s",
-                  GROUPED(capture->trace_bytes), name, explanations[reason].meaning);
+                  GROUPED(capture->trace_bytes), name, meanings[reason]);
     else if (capture->trace_bytes == 0 && capture->machine->is_flat)
         notes_add(notes, "%s holds no trace. Check that the trace unit and its sink were on", name);
     else if (capture->trace_bytes == 0)
@@ -274,19 +206,32 @@ void diagnose_emptiness(const struct capture *capture, const struct tally *tally
                   GROUPED(capture->trace_bytes), name);
 }
 
+/** Writes "2 overflow, 1 missing-code". Returns whether there is anything to list. */
+static bool list_reasons(const struct tally *tally, bool lists_merged, char list[LIST_SIZE])
+{
+    int length = 0;
+    list[0] = '\0';
+    for (enum gap_reason reason = GAP_NONE; reason < GAP_REASON_COUNT; reason++) {
+        const struct loss_count *count = &tally->by_reason[reason];
+        uint64_t number = lists_merged ? merged_losses(tally, reason) : count->gaps;
+        if (number)
+            length += snprintf(list + length, LIST_SIZE - (size_t)length, "%s%s %s",
+                               length ? ", " : "", GROUPED(number), gap_reason_name(reason));
+        if (number && lists_merged && count->branches > 1)
+            length += snprintf(list + length, LIST_SIZE - (size_t)length, " (%s branches in all)",
+                               GROUPED(count->branches));
+    }
+    return length > 0;
+}
+
 void diagnose_gap_total(const struct tally *tally, note_list *notes)
 {
-    char list[LIST_SIZE];
-    int length = 0;
-    for (enum gap_reason reason = GAP_NONE; reason < GAP_REASON_COUNT; reason++) {
-        if (tally->by_reason[reason].gaps)
-            length += snprintf(list + length, sizeof(list) - (size_t)length, "%s%s %s",
-                               length ? ", " : "", GROUPED(tally->by_reason[reason].gaps),
-                               gap_reason_name(reason));
-    }
-    if (length)
-        notes_add(notes, "the trace has %s gap%s: %s", GROUPED(tally->gaps), plural_s(tally->gaps),
-                  list);
+    char first[LIST_SIZE];
+    char merged[LIST_SIZE];
+    bool has_merged = list_reasons(tally, true, merged);
+    if (list_reasons(tally, false, first))
+        notes_add(notes, "the trace has %s gap%s: %s%s%s", GROUPED(tally->gaps),
+                  plural_s(tally->gaps), first, has_merged ? "; merged into those: " : "", merged);
 }
 
 static bool has_shared_piece(const struct capture *capture)
@@ -319,10 +264,29 @@ void diagnose_time(const struct capture *capture, const struct clock *clock, not
 {
     if (clock->kind == TIME_EXACT || capture->trace_bytes == 0 || capture->machine->is_flat)
         return;
-    bool has_timestamps = settings_have_timestamps(&capture->units.units.items[0].settings);
-    notes_add(
-        notes, "times give no durations, because %s. %s", clock->shortfall,
-        has_timestamps && capture->is_timed
-            ? "Exact time needs a CPU with FEAT_TRF (Armv8.4), and Linux and perf 6.3 or later"
-            : "Record with `perf record -T -e cs_etm/timestamp/`");
+    notes_add(notes, "times give no durations, because %s. %s", clock->shortfall,
+              remedy_for_time(capture, clock));
+}
+
+void diagnose_ambiguity(const struct capture *capture, const struct clock *clock,
+                        const struct tally *tally, note_list *notes)
+{
+    const struct loss_count *count = &tally->by_reason[GAP_AMBIGUOUS_CODE];
+    if ((count->gaps || count->merged) && clock->kind != TIME_EXACT)
+        notes_add(notes, "ambiguous-code: exact time would mend this, but %s. %s", clock->shortfall,
+                  remedy_for_time(capture, clock));
+}
+
+void diagnose_all(const struct capture *capture, const struct clock *clock,
+                  const struct tally *tally, note_list *notes)
+{
+    if (capture->trace_error)
+        notes_add(notes, "%s", capture->trace_error->message);
+    else if (tally->instructions == 0)
+        diagnose_emptiness(capture, tally, notes);
+    diagnose_each_loss(capture, tally, "they are listed above", notes);
+    size_t count = notes->count;
+    diagnose_ambiguity(capture, clock, tally, notes);
+    if (notes->count == count && !capture->trace_error)
+        diagnose_time(capture, clock, notes);
 }

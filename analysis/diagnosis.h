@@ -23,3 +23,11 @@ void diagnose_order(const struct capture *capture, const struct clock *clock,
 
 /** One note on how to get better times, unless they are exact. */
 void diagnose_time(const struct capture *capture, const struct clock *clock, note_list *notes);
+
+/** The same note, for a capture whose code is ambiguous for want of exact time. */
+void diagnose_ambiguity(const struct capture *capture, const struct clock *clock,
+                        const struct tally *tally, note_list *notes);
+
+/** The notes on emptiness, losses and time, for a page that has listed the losses itself. */
+void diagnose_all(const struct capture *capture, const struct clock *clock,
+                  const struct tally *tally, note_list *notes);

@@ -1,6 +1,8 @@
 // Why trace or code is missing. docs/gaps.md explains each reason and its remedy.
 #pragma once
 
+#include <stdbool.h>
+
 enum gap_reason {
     GAP_NONE,
     GAP_OVERFLOW,       // the trace unit made trace faster than it could send it
@@ -22,4 +24,9 @@ static inline const char *gap_reason_name(enum gap_reason reason)
         "unknown-id", "missing-code", "wrong-code", "ambiguous-code", "unknown-path",
     };
     return names[reason];
+}
+
+static inline bool gap_is_about_code(enum gap_reason reason)
+{
+    return reason == GAP_MISSING_CODE || reason == GAP_WRONG_CODE || reason == GAP_AMBIGUOUS_CODE;
 }

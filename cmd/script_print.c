@@ -1,4 +1,5 @@
 #include "analysis/debug_advice.h"
+#include "analysis/remedies.h"
 #include "cmd/script.h"
 #include "export/call_trace.h"
 #include "export/endings_text.h"
@@ -51,7 +52,7 @@ static void warn_of_empty_fields(const struct printing *printing)
         return;
     note_list notes = {0};
     if (code->wants_ipc && timeline_tally(session->timeline)->cycles == 0)
-        notes_add(&notes, "-F ipc needs cycle counts; record with `-e cs_etm/cycacc/`");
+        notes_add(&notes, "-F ipc needs cycle counts; %s", remedy_for_no_cycles(session->capture));
     VEC_FOR (image, &session->capture->machine->images.images) {
         if (code->wants_source && (*image)->was_decoded &&
             filter_passes_image(&session->options.filter, *image))

@@ -1,6 +1,7 @@
 #include "cmd/session.h"
 
 #include "analysis/diagnosis.h"
+#include "analysis/remedies.h"
 #include "base/text.h"
 #include "cmd/cgroup_options.h"
 #include "cmd/lists.h"
@@ -86,11 +87,11 @@ static struct error *apply_time_filter(struct session *session)
     struct options *options = &session->options;
     if (!options->time_ranges)
         return NULL;
-    if (!capture->is_timed || options->itrace.timestamps == TIMESTAMPS_IGNORED)
-        return error_new(ERROR_USAGE, "--time: %s",
-                         capture->is_timed
-                             ? "--itrace=Z leaves the samples without times"
-                             : "the capture has no times; record with `perf record -T`");
+    if (!capture->is_timed)
+        return error_new(ERROR_USAGE, "--time: the capture has no times; %s",
+                         remedy_for_no_times(capture));
+    if (options->itrace.timestamps == TIMESTAMPS_IGNORED)
+        return error_new(ERROR_USAGE, "--time: --itrace=Z leaves the samples without times");
     return parse_time_ranges(options->time_ranges,
                              (struct interval){capture->first_time, capture->last_time},
                              &options->filter.times);
@@ -217,6 +218,9 @@ struct error *session_close(struct session *session, bool has_answer)
     note_list notes = {0};
     if (!session->options.is_quiet) {
         diagnose_losses(session->capture, session_tally(session), &notes);
+        if (session->timeline)
+            diagnose_ambiguity(session->capture, timeline_clock(session->timeline),
+                               timeline_tally(session->timeline), &notes);
         if (session->needs_order)
             diagnose_order(session->capture, timeline_clock(session->timeline),
                            session_tally(session), &notes);

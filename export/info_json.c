@@ -7,6 +7,24 @@ void info_add_gaps(struct json_object *document, const struct tally *tally)
         if (tally->by_reason[reason].gaps)
             json_add_count(gaps, gap_reason_name(reason), tally->by_reason[reason].gaps);
     }
+    uint64_t count = tally_all_false_instructions(tally);
+    if (count)
+        json_add_count(document, "false_instructions", count);
+}
+
+static void add_losses(struct json_object *document, const struct tally *tally)
+{
+    struct json_object *losses = json_add_object(document, "losses");
+    for (enum gap_reason reason = GAP_NONE; reason < GAP_REASON_COUNT; reason++) {
+        const struct loss_count *count = &tally->by_reason[reason];
+        if (loss_count_is_empty(count))
+            continue;
+        struct json_object *object = json_add_object(losses, gap_reason_name(reason));
+        json_add_count(object, "gaps", count->gaps);
+        json_add_count(object, "merged", count->merged);
+        json_add_count(object, "bytes", count->bytes);
+        json_add_count(object, "branches", count->branches);
+    }
 }
 
 static void add_recording(struct json_object *document, const struct capture *capture)
@@ -50,8 +68,8 @@ static void add_unit(struct json_object *object, const struct unit_checkup *entr
     json_add_count(object, "gaps", entry->gaps);
 }
 
-static void add_code_loss(struct json_object *object, const struct code_loss *loss,
-                          bool knows_first)
+static void add_code_loss(struct json_object *object, const struct tally *tally,
+                          const struct code_loss *loss, bool knows_details)
 {
     const struct image_identity *identity = loss->image ? &loss->image->identity : NULL;
     char id[BUILD_ID_TEXT_SIZE];
@@ -62,8 +80,9 @@ static void add_code_loss(struct json_object *object, const struct code_loss *lo
     json_add_text(object, "reason", gap_reason_name(loss->reason));
     json_add_count(object, "gaps", loss->count.gaps);
     json_add_count(object, "branches", loss->count.branches);
-    if (!knows_first)
+    if (!knows_details)
         return;
+    json_add_count(object, "false_instructions", tally_false_instructions(tally, loss));
     json_add_address(object, "first_address", loss->first_address);
     json_add_id(object, "first_tid", loss->first_task.tid);
 }
@@ -73,7 +92,7 @@ void info_add_missing_and_advice(struct json_object *document, const struct capt
 {
     struct json_object *missing = json_add_array(document, "missing");
     VEC_FOR (loss, &tally->code_losses)
-        add_code_loss(json_add_object(missing, NULL), loss, capture->summed.count == 0);
+        add_code_loss(json_add_object(missing, NULL), tally, loss, capture->summed.count == 0);
     struct json_object *notes = json_add_array(document, "advice");
     VEC_FOR (note, advice)
         json_add_text(notes, NULL, *note);
@@ -91,6 +110,7 @@ void info_write_json(const struct checkup *checkup, struct output *output)
     json_add_count(document, "exceptions", tally->exceptions);
     json_add_count(document, "cycles", tally->cycles);
     info_add_gaps(document, tally);
+    add_losses(document, tally);
 
     struct json_object *cpus = json_add_array(document, "cpus");
     VEC_FOR (entry, &checkup->units)

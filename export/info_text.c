@@ -1,8 +1,10 @@
+#include "analysis/code_diagnosis.h"
 #include "analysis/diagnosis.h"
 #include "base/text.h"
 #include "export/info.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 struct page {
     const struct checkup *checkup;
@@ -103,9 +105,13 @@ static void write_trace(const struct page *page)
     struct output *output = page->output;
     write_heading(page, "Trace");
     write_label(page, "Size");
-    output_printf(output, "%s bytes (%s), %s%s\n", GROUPED(capture->trace_bytes), checkup->framing,
-                  capture->rings.is_per_thread ? "per thread" : "per CPU",
-                  capture->units.is_snapshot ? ", snapshot mode" : "");
+    output_printf(output, "%s bytes (%s)", GROUPED(capture->trace_bytes), checkup->framing);
+    size_t buffers = capture->snapshot.buffers.count;
+    if (capture->file)
+        output_printf(output, ", %s%s\n", capture->rings.is_per_thread ? "per thread" : "per CPU",
+                      capture->units.is_snapshot ? ", snapshot mode" : "");
+    else
+        output_printf(output, " in %zu buffer%s\n", buffers, plural_s(buffers));
     write_label(page, "Time");
     output_printf(output, "%s: %s\n", time_kind_name(checkup->clock->kind),
                   time_meanings[checkup->clock->kind]);
@@ -121,15 +127,46 @@ static void write_trace(const struct page *page)
         write_unit(page, entry);
 }
 
-static void write_code_loss(const struct code_loss *loss, struct output *output)
+static void write_unmapped(const struct code_loss *loss, struct output *output)
+{
+    // ETMv3 and PTM trace no exception level, so user code cannot be called that.
+    static const char *const owners[] = {
+        [PRIVILEGE_USER] = "", [PRIVILEGE_KERNEL] = "kernel ", [PRIVILEGE_GUEST] = "guest "};
+    output_printf(output, "%scode in no known file", owners[loss->privilege]);
+    if (loss->first_address)
+        output_printf(output, ", first at %#" PRIx64, loss->first_address);
+}
+
+static void write_code_loss(const struct tally *tally, const struct code_loss *loss,
+                            struct output *output)
 {
     output_printf(output, "  %8s  %-14s  ", "", "");
     if (loss->image)
         output_text(output, loss->image->identity.name);
     else
-        output_string(output, loss->privilege == PRIVILEGE_GUEST ? "[guest]" : "[no map]");
-    output_printf(output, ": %s branch%s not followed\n", GROUPED(loss->count.branches),
-                  loss->count.branches == 1 ? "" : "es");
+        write_unmapped(loss, output);
+    output_printf(output, ": %s", code_loss_cost(loss, (char[CODE_COST_SIZE]){0}));
+    uint64_t count = tally_false_instructions(tally, loss);
+    if (count)
+        output_printf(output, "; its %s instruction%s probably false", GROUPED(count),
+                      count == 1 ? " is" : "s are");
+    output_char(output, '\n');
+}
+
+static void write_reason(const struct loss_count *count, enum gap_reason reason,
+                         struct output *output)
+{
+    char number[sizeof("also ") + GROUPED_NUMBER_SIZE] = "also";
+    if (count->gaps || count->merged)
+        snprintf(number, sizeof(number), "%s%s", count->gaps ? "" : "also ",
+                 GROUPED(count->gaps ? count->gaps : count->merged));
+    output_printf(output, "%10s  %-14s  %s", number, gap_reason_name(reason),
+                  gap_reason_meaning(reason));
+    if (count->bytes)
+        output_printf(output, " (%s bytes)", GROUPED(count->bytes));
+    if (count->gaps && count->merged)
+        output_printf(output, "; also %s within other gaps", GROUPED(count->merged));
+    output_char(output, '\n');
 }
 
 void info_write_losses(const struct tally *tally, const struct style *style, struct output *output)
@@ -144,16 +181,12 @@ void info_write_losses(const struct tally *tally, const struct style *style, str
 
     for (enum gap_reason reason = GAP_NONE; reason < GAP_REASON_COUNT; reason++) {
         const struct loss_count *count = &tally->by_reason[reason];
-        if (!count->gaps && !count->bytes && !count->branches)
+        if (loss_count_is_empty(count))
             continue;
-        output_printf(output, "  %8s  %-14s  %s", count->gaps ? GROUPED(count->gaps) : "also",
-                      gap_reason_name(reason), gap_reason_meaning(reason));
-        if (count->bytes)
-            output_printf(output, " (%s bytes)", GROUPED(count->bytes));
-        output_char(output, '\n');
+        write_reason(count, reason, output);
         VEC_FOR (loss, &tally->code_losses) {
             if (loss->reason == reason)
-                write_code_loss(loss, output);
+                write_code_loss(tally, loss, output);
         }
     }
 }

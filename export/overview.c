@@ -172,6 +172,17 @@ static void write_heading(const struct screen *screen)
         output_printf(screen->output, " (filtered from %s)",
                       GROUPED(overview->tally->instructions));
     output_char(screen->output, '\n');
+
+    uint64_t count = tally_all_false_instructions(overview->tally);
+    if (!count)
+        return;
+    style_use(screen->style, screen->output, INK_WARNING);
+    output_printf(screen->output,
+                  "%s of the capture's instructions %s probably false: the trace contradicts the "
+                  "code at hand.",
+                  GROUPED(count), count == 1 ? "is" : "are");
+    style_use(screen->style, screen->output, INK_PLAIN);
+    output_char(screen->output, '\n');
 }
 
 static struct error *write_screen(struct screen *screen)

@@ -141,9 +141,17 @@ static void warn_of_lost_code(const struct binary *binary, const struct tally *t
                               note_list *notes)
 {
     uint64_t gaps = 0;
-    VEC_FOR (loss, &tally->code_losses)
-        gaps += binary_has_image(binary, loss->image) ? loss->count.gaps : 0;
-    if (gaps)
+    bool is_false = false;
+    VEC_FOR (loss, &tally->code_losses) {
+        if (binary_has_image(binary, loss->image)) {
+            gaps += loss->count.gaps;
+            is_false |= tally_false_instructions(tally, loss) > 0;
+        }
+    }
+    if (is_false)
+        notes_add(notes, "the counts of %s are probably false: the trace contradicts its code",
+                  binary->image->identity.name);
+    else if (gaps)
         notes_add(notes, "the counts of %s are too low: its code could not be followed %s time%s",
                   binary->image->identity.name, GROUPED(gaps), plural_s(gaps));
 }

@@ -219,14 +219,24 @@ static void try_everywhere(struct search *search)
         debuginfod_try(search, DOWNLOAD_EXECUTABLE, &plain);
 }
 
-static const char *remedy_for(enum image_kind kind)
+const char *finder_or_kcore(const struct finder *finder)
+{
+    return finder->is_for_simpleperf ? "" : ", or record with --kcore";
+}
+
+static const char *remedy_for(const struct finder *finder, enum image_kind kind)
 {
     if (kind == IMAGE_KERNEL)
-        return "Give --vmlinux the image of the kernel that ran, or record with --kcore";
+        return "Give --vmlinux the image of the kernel that ran";
     if (kind == IMAGE_GUEST_KERNEL)
         return "Give --guestvmlinux the image of the kernel that the guest ran";
     if (kind == IMAGE_MODULE)
-        return "Give a copy of the module with --symfs or --symdir, or record with --kcore";
+        return "Give a copy of the module with --symfs or --symdir";
+    if (finder->is_for_simpleperf)
+        return kind == IMAGE_VDSO
+                   ? "Give --symdir a folder with the vdso.so of that kernel's build"
+                   : "Give --symfs the binary_cache that simpleperf's binary_cache_builder.py "
+                     "makes, or give --symdir a folder with a copy of the file";
     if (kind == IMAGE_VDSO)
         return "Record with --no-buildid-mmap if perf has it, run `perf archive` on the traced "
                "machine, and give its tarball to --buildid-dir";
@@ -245,13 +255,16 @@ static const char *outcome_of(const struct search *search)
 static char *describe_problem(const struct search *search, const struct image_identity *image)
 {
     char id[BUILD_ID_TEXT_SIZE];
+    const struct finder *finder = ((const struct wanted_file *)search->wanted)->finder;
+    bool is_in_kcore = image->kind == IMAGE_KERNEL || image->kind == IMAGE_MODULE;
     char *problem = NULL;
-    int length = asprintf(&problem, "%s (%s%s): %s%s%s%s%s. %s", image->name,
-                          image->build_id.size ? "build-id " : "no build-id was recorded",
-                          build_id_format(&image->build_id, id), outcome_of(search),
-                          search->refusals ? ": " : "", search->refusals ? search->refusals : "",
-                          search->places ? "; tried " : "", search->places ? search->places : "",
-                          remedy_for(image->kind));
+    int length =
+        asprintf(&problem, "%s (%s%s): %s%s%s%s%s. %s%s", image->name,
+                 image->build_id.size ? "build-id " : "no build-id was recorded",
+                 build_id_format(&image->build_id, id), outcome_of(search),
+                 search->refusals ? ": " : "", search->refusals ? search->refusals : "",
+                 search->places ? "; tried " : "", search->places ? search->places : "",
+                 remedy_for(finder, image->kind), is_in_kcore ? finder_or_kcore(finder) : "");
     return length < 0 ? NULL : problem;
 }
 

@@ -46,6 +46,7 @@ struct image_identity {
 struct finder {
     struct search_paths paths;
     bool wants_arm; // the capture has CoreSight trace, so the host's own binaries are no use
+    bool is_for_simpleperf; // whose users have neither `perf archive` nor --kcore
     bool has_read_symdirs;
     symdir_index symdirs;
     bool has_read_cache_list;
@@ -70,6 +71,9 @@ bool name_is_jitted(const char *name);
 
 /** Reads the folders when it is first called. */
 const symdir_index *finder_symdirs(struct finder *finder);
+
+/** Ends a remedy for kernel code: ", or record with --kcore", if the recorder has that. */
+const char *finder_or_kcore(const struct finder *finder);
 
 void finder_free(struct finder *finder);
 

@@ -99,9 +99,11 @@ static void read_kernel_made_code(struct image *image)
 {
     if (!kernel_read_part_from_kcore(image) &&
         asprintf(&image->code.finding.problem,
-                 "%s: the kernel made this code as it ran, so only a copy of its memory has it. "
-                 "Record with --kcore, once the code is loaded",
-                 image->identity.name) < 0)
+                 "%s: the kernel made this code as it ran, so only a copy of its memory has it. %s",
+                 image->identity.name,
+                 image->set->finder.is_for_simpleperf
+                     ? "simpleperf makes none"
+                     : "Record with --kcore, once the code is loaded") < 0)
         image->code.finding.problem = NULL;
 }
 
@@ -253,8 +255,10 @@ void image_set_add_notes(struct image_set *set, note_list *notes)
     if (kernel && kernel->was_decoded && !kernel->code.is_from_kcore)
         notes_add(notes,
                   "kernel code was read from %s, which may not be what ran: a kernel patches "
-                  "itself. Record with --kcore for the code as it was",
-                  kernel->code.finding.file->path);
+                  "itself%s",
+                  kernel->code.finding.file->path,
+                  set->finder.is_for_simpleperf ? ""
+                                                : ". Record with --kcore for the code as it was");
     VEC_FOR (note, &set->notes)
         notes_add(notes, "%s", *note);
     pthread_mutex_unlock(&set->lock);
@@ -292,11 +296,6 @@ uint64_t image_link_address(struct image *image, uint64_t offset)
 {
     const struct segment *segment = image_segment_at(image, offset);
     return segment ? segment->link_address + (offset - segment->offset) : offset;
-}
-
-bool image_is_verified(const struct image *image)
-{
-    return image->identity.kind == IMAGE_FILE && image->identity.build_id.size > 0;
 }
 
 bool image_is_aarch64(struct image *image)

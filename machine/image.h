@@ -98,7 +98,10 @@ const struct segment *image_segment_at(struct image *image, uint64_t offset);
 uint64_t image_link_address(struct image *image, uint64_t offset);
 
 /** Whether the bytes are surely those that ran: the build ID matches, and nothing patches them. */
-bool image_is_verified(const struct image *image);
+static inline bool image_is_verified(const struct image *image)
+{
+    return image->identity.kind == IMAGE_FILE && image->identity.build_id.size > 0;
+}
 
 static inline bool image_is_in_kernel(const struct image *image)
 {

@@ -248,6 +248,20 @@ struct map_match map_view_find(const struct map_view *view, uint64_t address)
     return jitted;
 }
 
+const struct map *maps_find_rival(const struct maps *maps, const struct map *map, uint64_t address)
+{
+    const struct map *rival = NULL;
+    for (const struct maps *layer = maps; layer; layer = layer->jit) {
+        VEC_FOR (entry, &layer->entries) {
+            const struct map *other = entry->map;
+            if (other->start <= address && address < other->end && other->from <= map->from &&
+                !have_same_code(other, map) && (!rival || other->from > rival->from))
+                rival = other;
+        }
+    }
+    return rival;
+}
+
 const uint8_t *map_code_at(const struct map *map, uint64_t address, size_t size)
 {
     if (!map || address < map->start || address >= map->end || size > map->end - address)

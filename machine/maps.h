@@ -80,6 +80,9 @@ struct map_match {
 
 struct map_match map_view_find(const struct map_view *view, uint64_t address);
 
+/** The last map before @map to have had other code at @address, or NULL. */
+const struct map *maps_find_rival(const struct maps *maps, const struct map *map, uint64_t address);
+
 static inline uint64_t map_offset_of(const struct map *map, uint64_t address)
 {
     return address - map->start + map->offset;

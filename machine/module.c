@@ -124,8 +124,9 @@ void module_read_code(struct image *image)
     if (code->segments.count == 0 &&
         asprintf(&code->finding.problem,
                  "%s: nothing says where in the module's memory the code of %s lay. Give "
-                 "--kallsyms a copy of /proc/kallsyms from the same boot, or record with --kcore",
-                 image->identity.name, code->finding.file->path) < 0)
+                 "--kallsyms a copy of /proc/kallsyms from the same boot%s",
+                 image->identity.name, code->finding.file->path,
+                 finder_or_kcore(&image->set->finder)) < 0)
         code->finding.problem = NULL;
 }
 

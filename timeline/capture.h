@@ -51,8 +51,17 @@ struct summed_captures {
     uint64_t missing_binaries; // that ran, and were sought in vain
 };
 
+/** What made the capture, which decides the remedies that its user has. */
+enum recorder_kind {
+    RECORDER_PERF,
+    RECORDER_SIMPLEPERF,
+    RECORDER_SNAPSHOT,
+    RECORDER_BARE,
+};
+
 struct capture {
     const char *name;
+    enum recorder_kind recorder;
     struct perf_file *file; // or NULL, and then:
     struct snapshot snapshot;
     VEC(struct perf_attr *) attrs; // of all its files; `index` is the place here

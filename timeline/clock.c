@@ -185,6 +185,7 @@ struct error *clock_init(struct clock *clock, const struct capture *capture, enu
     *clock =
         (struct clock){.conv = capture->time_conv, .is_asserted = use == TIMESTAMPS_ARE_VIRTUAL};
     if (use == TIMESTAMPS_IGNORED) {
+        clock->is_ignored = true;
         clock->shortfall = "--itrace=Z ignores timestamps";
         return NULL;
     }

@@ -28,6 +28,7 @@ struct clock {
     enum time_kind kind;
     bool uses_timestamps;
     bool is_asserted;      // by the user, so it is not doubted
+    bool is_ignored;       // likewise
     const char *shortfall; // why the time is not exact
     struct time_conv conv;
     VEC(struct knot) knots;

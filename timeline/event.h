@@ -76,6 +76,7 @@ struct event {
         const struct recorded_switch *switched;
     };
     uint32_t range_count;
+    bool is_merged; // of a gap: it is a new loss, though it prolongs a gap of another reason
     union {
         uint64_t instructions;
         uint64_t lost_bytes;  // of trace

@@ -169,6 +169,8 @@ static struct error *visit_record(void *context, const struct perf_record *recor
         capture->unknown_records++;
     else if (record->type < RECORD_TYPE_LIMIT)
         capture->records_by_type[record->type]++;
+    if (record_type_is_simpleperfs(record->type))
+        capture->recorder = RECORDER_SIMPLEPERF;
 
     struct record_origin origin = perf_record_origin(record, &capture->file->attrs);
     settle_time(pass, &origin);
@@ -265,13 +267,24 @@ static struct error *read_features(struct capture *capture)
     return NULL;
 }
 
+static void settle_recorder(struct capture *capture)
+{
+    for (unsigned bit = FEATURE_SIMPLEPERF_OLD_FILES; bit <= FEATURE_SIMPLEPERF_FIRST_RECORDS;
+         bit++) {
+        if (capture->file->features[bit].source)
+            capture->recorder = RECORDER_SIMPLEPERF;
+    }
+    capture->machine->images.finder.is_for_simpleperf = capture->recorder == RECORDER_SIMPLEPERF;
+}
+
 static void note_losses(struct capture *capture)
 {
     if (capture->lost_records)
         notes_add(&capture->notes,
                   "the kernel dropped %" PRIu64 " records, so threads, maps and samples may be "
-                  "missing; record with a larger buffer (`perf record -m`)",
-                  capture->lost_records);
+                  "missing; record with a larger buffer (`%s record -m`)",
+                  capture->lost_records,
+                  capture->recorder == RECORDER_SIMPLEPERF ? "simpleperf" : "perf");
     if (capture->lost_samples)
         notes_add(&capture->notes, "the kernel dropped %" PRIu64 " samples", capture->lost_samples);
     if (capture->malformed_records)
@@ -290,6 +303,7 @@ static struct error *run(struct first_pass *pass)
     TRY(perf_file_walk(capture->file, visit_record, pass));
     settle_trace_units(pass);
     TRY(read_features(capture));
+    settle_recorder(capture);
     note_losses(capture);
     TRY(code_records_finish(capture, pass->history));
 

@@ -139,6 +139,7 @@ struct error *snapshot_capture_read(struct capture *capture, const struct captur
 {
     TRY(read_snapshot(capture, options));
     capture->name = capture->snapshot.name;
+    capture->recorder = options->bare.is_bare ? RECORDER_BARE : RECORDER_SNAPSHOT;
     TRY(build_machine(capture, options));
     VEC_FOR (buffer, &capture->snapshot.buffers) {
         TRY(add_units(&capture->units, buffer));

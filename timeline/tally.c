@@ -1,5 +1,11 @@
 #include "timeline/tally.h"
 
+enum {
+    UNVERIFIED_KEY = GAP_REASON_COUNT, // keeps an image's count apart from its losses
+    // Other code is contradicted within a few branches; a patch or a damaged byte far more seldom.
+    INSTRUCTIONS_PER_CONTRADICTION = 1000,
+};
+
 static struct cpu_tally *cpu_tally_of(struct tally *tally, int32_t cpu)
 {
     if (tally->cpus.count && tally->cpus.items[tally->recent_cpu].cpu == cpu)
@@ -15,9 +21,27 @@ static struct cpu_tally *cpu_tally_of(struct tally *tally, int32_t cpu)
     return &tally->cpus.items[tally->recent_cpu];
 }
 
+static struct error *add_unverified(struct tally *tally, const struct event *event)
+{
+    const struct image *image = event->map->image;
+    if (!tally->unverified.count ||
+        tally->unverified.items[tally->recent_unverified].image != image) {
+        size_t number = table_get_number(&tally->indexes, (uintptr_t)image, UNVERIFIED_KEY);
+        if (!number) {
+            number = tally->unverified.count + 1;
+            TRY_ALLOC(VEC_PUSH(&tally->unverified, (struct unverified_count){.image = image}) &&
+                      table_put_number(&tally->indexes, (uintptr_t)image, UNVERIFIED_KEY, number));
+        }
+        tally->recent_unverified = number - 1;
+    }
+    tally->unverified.items[tally->recent_unverified].instructions += event->instructions;
+    return NULL;
+}
+
 static void loss_count_add(struct loss_count *count, const struct event *gap)
 {
     count->gaps += gap->is_start;
+    count->merged += gap->is_merged;
     count->bytes = add_saturating(count->bytes, gap->lost_bytes);
     count->branches += gap->branches;
 }
@@ -34,6 +58,7 @@ static struct error *add_code_loss(struct tally *tally, const struct event *gap)
             .privilege = gap->privilege,
             .count.gaps = !gap->is_start, // it began as another loss
             .first_address = gap->address,
+            .first_map = gap->map,
             .first_task = gap->task,
         };
         number = tally->code_losses.count + 1;
@@ -60,6 +85,8 @@ struct error *tally_add(struct tally *tally, const struct event *event)
         tally->branches += event->branches;
         if (event->task.tid == NO_THREAD)
             tally->unknown_thread_instructions += event->instructions;
+        if (!image_is_verified(event->map->image))
+            return add_unverified(tally, event);
     }
     if (event->kind != EVENT_GAP)
         return NULL;
@@ -67,14 +94,38 @@ struct error *tally_add(struct tally *tally, const struct event *event)
     cpu->gaps += event->is_start;
     tally->gaps += event->is_start;
     loss_count_add(&tally->by_reason[event->detail], event);
-    bool is_about_code = event->detail == GAP_MISSING_CODE || event->detail == GAP_WRONG_CODE ||
-                         event->detail == GAP_AMBIGUOUS_CODE;
-    return is_about_code ? add_code_loss(tally, event) : NULL;
+    return gap_is_about_code(event->detail) ? add_code_loss(tally, event) : NULL;
 }
 
 void tally_free(struct tally *tally)
 {
     VEC_FREE(&tally->code_losses);
     VEC_FREE(&tally->cpus);
+    VEC_FREE(&tally->unverified);
     table_free(&tally->indexes);
+}
+
+uint64_t tally_doubtful_instructions(const struct tally *tally, const struct code_loss *loss)
+{
+    size_t number = table_get_number(&tally->indexes, (uintptr_t)loss->image, UNVERIFIED_KEY);
+    bool is_contradicted = loss->image && loss->reason == GAP_WRONG_CODE && number;
+    return is_contradicted ? tally->unverified.items[number - 1].instructions : 0;
+}
+
+uint64_t tally_false_instructions(const struct tally *tally, const struct code_loss *loss)
+{
+    uint64_t instructions = tally_doubtful_instructions(tally, loss);
+    // A kernel's own file is contradicted wherever it was patched, and is right elsewhere.
+    if (!instructions || (image_is_in_kernel(loss->image) && loss->image->identity.build_id.size))
+        return 0;
+    uint64_t contradictions = loss->count.gaps + loss->count.merged;
+    return instructions / INSTRUCTIONS_PER_CONTRADICTION < contradictions ? instructions : 0;
+}
+
+uint64_t tally_all_false_instructions(const struct tally *tally)
+{
+    uint64_t instructions = 0;
+    VEC_FOR (loss, &tally->code_losses)
+        instructions += tally_false_instructions(tally, loss);
+    return instructions;
 }

@@ -104,7 +104,8 @@ static void merge_gaps(struct lane *lane, struct event *event)
                       (tid != lane->gap_tid && tid != NO_THREAD && lane->gap_tid != NO_THREAD);
     // Each overflow is a loss of its own, but code that is missing again was missing all along.
     unsigned reasons = event->is_start ? 0 : lane->gap_reasons;
-    bool is_old = gap_is_about_code(event->detail) ? bit_is_set(reasons, event->detail) : event->detail == lane->gap_reason;
+    bool is_old = gap_is_about_code(event->detail) ? bit_is_set(reasons, event->detail)
+                                                   : event->detail == lane->gap_reason;
     event->is_merged = !event->is_start && !is_old;
     lane->gap_reasons = reasons | 1U << event->detail;
     lane->gap_reason = event->detail;

@@ -23,7 +23,7 @@ struct lane {
     bool is_in_gap; // no range has come since a gap
     int32_t gap_tid;
     enum gap_reason gap_reason; // of the latest loss
-    unsigned gap_reasons; // a bit for each that the gap has had
+    unsigned gap_reasons;       // a bit for each that the gap has had
 };
 
 /** Between streams: decodes the next up to its first event. It may turn out to have none. */

@@ -82,6 +82,21 @@ static void two_builds_at_one_path_stay_apart(void **state)
                    "2 binaries ran; choose one with --binary");
 }
 
+static void cgroups_add_up_by_path(void **state)
+{
+    char *path = source_path("test-data/cases/cgroups-over-time.trace");
+    AUTO(trace_case_free) struct trace_case *built = NULL;
+    assert_no_error(trace_case_build(path, 0, *state, &built));
+    free(path);
+    expect_output(*state,
+                  "etmscope export --symfs symfs --format counts -o one\n"
+                  "etmscope merge -o all one one\n"
+                  "etmscope report -i all --sort cgroup --cgroup /a --format csv",
+                  0, "cgroup,instructions,branches,cycles\n/a,48,24,0\n/a/b,28,14,0\n");
+    expect_message(*state, "etmscope report -i all --symfs symfs --cgroup /a/c", 1,
+                   "nothing passes the filters");
+}
+
 static void a_bad_file_stops_the_merge(void **state)
 {
     expect_message(*state, "cp a.counts sum; etmscope merge -o sum b.counts a/perf.data", 2,
@@ -182,6 +197,7 @@ int main(void)
         WITH_CAPTURES(any_order_or_grouping_gives_the_same_bytes),
         IN_SCRATCH(one_build_adds_up_wherever_it_lay),
         IN_SCRATCH(two_builds_at_one_path_stay_apart),
+        IN_SCRATCH(cgroups_add_up_by_path),
         WITH_CAPTURES(a_bad_file_stops_the_merge),
         WITH_CAPTURES(skip_bad_names_what_it_skips),
         WITH_CAPTURES(a_capture_with_no_instruction_still_counts_its_loss),

@@ -6,15 +6,15 @@
 #include <sys/stat.h>
 
 // With a HOME of its own, neither ~/.debug nor ~/.parallel is the user's.
-#define PREAMBLE                                                                                   \
-    "cd \"$1\"; export HOME=\"$1\" PATH=\"${2%/*}:$PATH\" LC_ALL=C; SOURCE=$3\n"                   \
-    "CODE='--symfs a/symfs -k a/symfs/vmlinux'; eval \"$4\""
+static const char preamble[] =
+    "cd \"$1\"; export HOME=\"$1\" PATH=\"${2%/*}:$PATH\" LC_ALL=C; SOURCE=$3\n"
+    "CODE='--symfs a/symfs -k a/symfs/vmlinux'; eval \"$4\"";
 
 static struct program_result run_script(const char *folder, const char *script, int status)
 {
     char *source = source_path(".");
     struct program_result result =
-        RUN_COMMAND("sh", "-ec", PREAMBLE, "sh", folder, program_path(), source, script);
+        RUN_COMMAND("sh", "-ec", preamble, "sh", folder, program_path(), source, script);
     free(source);
     if (result.status != status)
         fail_test("%s\nThe exit status is %d, not %d:\n%s%s", script, result.status, status,

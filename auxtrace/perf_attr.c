@@ -61,3 +61,13 @@ void attr_list_free(struct attr_list *list)
     table_free(&list->ids);
     arena_free(&list->storage);
 }
+
+int32_t perf_attr_clock(const struct perf_attr *attr)
+{
+    enum {
+        CLOCKID_OFFSET = 92
+    };
+    struct cursor fields = attr->bytes;
+    cursor_skip(&fields, CLOCKID_OFFSET);
+    return perf_attr_has(attr, ATTR_USE_CLOCKID) ? cursor_i32(&fields) : -1;
+}

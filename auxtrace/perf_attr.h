@@ -53,6 +53,9 @@ bool attr_list_is_timed(const struct attr_list *list);
 
 void attr_list_free(struct attr_list *list);
 
+/** The clockid_t that its times go by, or -1 for perf's own clock. */
+int32_t perf_attr_clock(const struct perf_attr *attr);
+
 static inline bool perf_attr_has(const struct perf_attr *attr, enum attr_flag_bit bit)
 {
     return bit_is_set(attr->flags, bit);

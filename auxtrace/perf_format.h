@@ -140,7 +140,9 @@ enum attr_flag_bit {
     ATTR_EXCLUDE_HOST = 19,
     ATTR_EXCLUDE_GUEST = 20,
     ATTR_MMAP2 = 23,
+    ATTR_USE_CLOCKID = 25,
     ATTR_CONTEXT_SWITCH = 26,
+    ATTR_CGROUP = 32,
     ATTR_FIRST_AFTER_LINUX_6_1 = 38,
 };
 

@@ -19,6 +19,7 @@ struct perf_writer {
     struct packer ids;        // these follow the header
     struct packer attr_table; // and this follows them
     uint64_t data_size;
+    uint64_t checkpoint_size; // of the features that lie after `data_size`, among the records
     struct packer auxtrace_index;
     struct packer features[PERF_FEATURE_BITS];
     uint8_t feature_bitmap[PERF_FEATURE_BITS / 8];
@@ -251,19 +252,35 @@ static struct error *write_features(struct perf_writer *writer)
     return NULL;
 }
 
-static struct error *finish_file(struct perf_writer *writer)
+static struct error *seek_to(struct perf_writer *writer, uint64_t position)
 {
-    writer->data_size = writer->position - data_offset(writer);
-    add_auxtrace_index(writer);
-    TRY(write_features(writer));
-
-    off_t end = (off_t)writer->position;
-    if (fseeko(writer->output, 0, SEEK_SET) != 0)
-        return error_from_errno("cannot write %s", writer->name);
-    TRY(write_header(writer));
-    if (fseeko(writer->output, end, SEEK_SET) != 0)
+    writer->position = position;
+    if (fseeko(writer->output, (off_t)position, SEEK_SET) != 0)
         return error_from_errno("cannot write %s", writer->name);
     return NULL;
+}
+
+/** Turns the features of the last checkpoint into records that say nothing. */
+static struct error *erase_checkpoint(struct perf_writer *writer)
+{
+    TRY(seek_to(writer, data_offset(writer) + writer->data_size));
+    for (; writer->checkpoint_size; writer->checkpoint_size -= PERF_RECORD_HEADER_SIZE)
+        TRY(perf_writer_add_record(writer, RECORD_FINISHED_ROUND, 0, NULL, 0));
+    return NULL;
+}
+
+static struct error *finish_file(struct perf_writer *writer)
+{
+    uint64_t data_end = writer->position;
+    add_auxtrace_index(writer);
+    TRY(write_features(writer));
+    uint64_t end = writer->position;
+
+    TRY(erase_checkpoint(writer));
+    writer->data_size = data_end - data_offset(writer);
+    TRY(seek_to(writer, 0));
+    TRY(write_header(writer));
+    return seek_to(writer, end);
 }
 
 struct error *perf_writer_finish(struct perf_writer *writer)
@@ -274,4 +291,16 @@ struct error *perf_writer_finish(struct perf_writer *writer)
     if (fflush(writer->output) != 0)
         return error_from_errno("cannot write %s", writer->name);
     return NULL;
+}
+
+struct error *perf_writer_checkpoint(struct perf_writer *writer)
+{
+    static const uint8_t zeros[PERF_RECORD_HEADER_SIZE];
+    TRY(perf_writer_finish(writer));
+    if (writer->form == PERF_FORM_PIPE)
+        return NULL;
+    uint64_t size = writer->position - data_offset(writer) - writer->data_size;
+    size_t padding = padding_for((size_t)size, PERF_RECORD_HEADER_SIZE);
+    writer->checkpoint_size = size + padding;
+    return write_bytes(writer, zeros, padding);
 }

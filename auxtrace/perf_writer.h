@@ -49,3 +49,9 @@ MUST_CHECK struct error *perf_writer_add_feature(struct perf_writer *writer, enu
 
 /** Writes the feature sections, completes the header and flushes the output. */
 MUST_CHECK struct error *perf_writer_finish(struct perf_writer *writer);
+
+/**
+ * The same, but more may be added. Readers see the file as it is now, and whole, until the next
+ * checkpoint or the finish. Each leaves as many unused bytes as the features have.
+ */
+MUST_CHECK struct error *perf_writer_checkpoint(struct perf_writer *writer);

@@ -78,6 +78,11 @@ static struct error *run_archive(struct session *session, void *opaque_settings)
     const char *path = ((const struct archive_settings *)opaque_settings)->output_path;
     if (!path)
         return error_new(ERROR_USAGE, "archive needs -o FILE, as in -o run.tar.zst");
+    if (session->options.capture.merged_count)
+        return error_new(
+            ERROR_USAGE,
+            "an archive holds one capture; keep %s beside it, and give both to -i later",
+            session->options.capture.merged_paths[0]);
     if (output_would_replace(path, session->options.capture.path))
         return error_new(ERROR_USAGE, "-o %s is the capture itself; name another file", path);
     AUTO(output_file_free) struct output_file *file = NULL;

@@ -41,6 +41,7 @@ static struct error *measure_capture(const struct session *session, const char *
     struct session other = {.options = session->options, .output = session->output};
     struct options *options = &other.options;
     options->capture.path = path;
+    options->capture.merged_count = 0;
     options->symdirs = (__typeof__(options->symdirs)){0};
     options->filter.times = (interval_list){0};
     bool is_copied = true;

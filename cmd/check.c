@@ -91,7 +91,8 @@ static const struct option_spec check_specs[] = {
     {0, "format", "NAME", "text (default) or json", CALLS(set_format)},
 };
 
-static struct error *check_usage(const struct check_settings *settings, const char *capture_path)
+static struct error *check_usage(const struct check_settings *settings,
+                                 const struct options *options)
 {
     const struct gate_rules *rules = &settings->rules;
     if (!settings->baseline_path && (settings->has_max_increase || rules->is_per_symbol))
@@ -100,7 +101,7 @@ static struct error *check_usage(const struct check_settings *settings, const ch
     if (rules->min_instructions && !rules->is_per_symbol)
         return error_new(ERROR_USAGE, "--min-instructions needs --per-symbol");
     const char *junit = settings->junit_path;
-    if (junit && (output_would_replace(junit, capture_path) ||
+    if (junit && (options_would_lose_input(options, junit) ||
                   output_would_replace(junit, settings->baseline_path)))
         return error_new(ERROR_USAGE, "--junit %s would replace an input", junit);
     return NULL;
@@ -170,7 +171,7 @@ static struct error *publish(struct session *session, const struct check_setting
 static struct error *run_check(struct session *session, void *opaque_settings)
 {
     const struct check_settings *settings = opaque_settings;
-    TRY(check_usage(settings, session->options.capture.path));
+    TRY(check_usage(settings, &session->options));
     struct check_job job = {.suite = session->options.capture.path};
     struct error *error = judge(session, settings, &job);
     if (!error)

@@ -51,6 +51,7 @@ struct error *child_release(struct child *child)
         return error_from_errno("cannot start %s", child->name);
     if (read(child->gate, &failure, sizeof(failure)) <= 0) // exec has closed the other end
         return NULL;
+    child->cannot_run = true;
     errno = failure;
     return error_from_errno("cannot run %s", child->name);
 }

@@ -9,7 +9,8 @@
 struct child {
     pid_t pid;
     const char *name;
-    int gate; // it waits on the other end, and sends the errno of a failed exec back
+    int gate;        // it waits on the other end, and sends the errno of a failed exec back
+    bool cannot_run; // its exec failed
     bool has_ended;
     int status; // as a shell has it: 128 and more for a signal
 };

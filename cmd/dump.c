@@ -27,6 +27,7 @@ static struct error *dump_records(struct session *session)
     const struct options *options = &session->options;
     if (!filter_is_empty(&options->filter) || options->time_ranges)
         return error_new(ERROR_USAGE, "dump --records lists every record, and takes no filter");
+    TRY(options_require_one_input(options, "what dump --records lists"));
     TRY(session_unpack(session));
     const struct capture_options *input = &options->capture;
     if (snapshot_capture_is_wanted(input))

@@ -66,7 +66,7 @@ static struct error *run_export(struct session *session, void *opaque_settings)
         return error_new(
             ERROR_USAGE,
             "export needs --format NAME and -o FILE; `etmscope export --help` lists the formats");
-    if (output_would_replace(settings->output_path, session->options.capture.path))
+    if (options_would_lose_input(&session->options, settings->output_path))
         return error_new(ERROR_USAGE, "-o %s would replace the capture itself",
                          settings->output_path);
     TRY(session_open_input(session));

@@ -23,7 +23,7 @@ static void warn_of_axis(struct session *session)
 struct error *export_perfetto(struct session *session, const struct export_settings *settings)
 {
     TRY(session_refuse_counts_file(session, "--format perfetto"));
-    TRY(session_open_timeline(session, (struct timeline_options){0}));
+    TRY(session_open_timeline(session, (struct timeline_options){.wants_losses = true}));
     const struct perfetto_options options = {
         .capture = session->capture,
         .filter = &session->options.filter,

@@ -81,11 +81,9 @@ struct error *guest_tell(struct session *session, const struct guest_settings *s
 static struct error *refuse_unknown_goal(const struct capture *capture, const char *goal)
 {
     struct nearest_word nearest = {.typed = goal};
-    if (capture->file) {
-        VEC_FOR (attr, &capture->file->attrs.attrs) {
-            if ((*attr)->type == ATTR_TYPE_TRACEPOINT)
-                nearest_word_consider(&nearest, (*attr)->name);
-        }
+    VEC_FOR (attr, &capture->attrs) {
+        if ((*attr)->type == ATTR_TYPE_TRACEPOINT)
+            nearest_word_consider(&nearest, (*attr)->name);
     }
     return error_new(ERROR_USAGE, "--until: %s has no tracepoint %s; %s%s%s", capture->name, goal,
                      nearest.word ? "did you mean " : "`etmscope script` shows what it has",
@@ -136,8 +134,7 @@ static struct error *check_settings(const struct session *session,
     if (!is_live(session, settings) && settings->timeout_seconds)
         return error_new(ERROR_USAGE,
                          "--timeout is for a live search; add -a to watch this machine");
-    if (is_live(session, settings) &&
-        strcmp(session->options.capture.path, options_default().capture.path) != 0)
+    if (is_live(session, settings) && session->options.has_input)
         return error_new(ERROR_USAGE, "-i names a capture, which goes with --from TID alone; a "
                                       "command, --cid, -a, -p and -G watch this machine");
     return NULL;

@@ -52,7 +52,8 @@ static struct error *check_usage(const struct options *options, const char *outp
     if (options->itrace.stack_depth)
         return error_new(ERROR_USAGE, "--itrace: inject writes no call chains, so leave out g; "
                                       "`etmscope export` has formats for call stacks");
-    if (is_part_of_input(output_path, options->capture.path))
+    if (is_part_of_input(output_path, options->capture.path) ||
+        options_would_lose_input(options, output_path))
         return error_new(ERROR_USAGE,
                          "-o %s would write over the capture, and its trace would be lost; name "
                          "another file",

@@ -100,8 +100,11 @@ struct error *live_run_trace(struct live_run *run)
     int timeout_ms = run->session->options.live.pid_count ? PROCESS_CHECK_MS : -1;
     while (!run->is_done && !run->was_interrupted && !target_has_ended(run)) {
         TRY(controller_step(run->controller, run->signals, timeout_ms));
-        if (take_signals(run))
-            TRY(controller_flush(run->controller));
+        if (!take_signals(run))
+            continue;
+        TRY(controller_flush(run->controller));
+        if (run->on_flushed)
+            TRY(run->on_flushed(run->context));
     }
     return controller_stop(run->controller);
 }

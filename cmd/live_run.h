@@ -22,6 +22,8 @@ struct live_run {
     bool was_interrupted;
     bool child_was_interrupted; // by the terminal, along with us
     int signals;
+    struct error *(*on_flushed)(void *context); // after SIGUSR1; may be NULL
+    void *context;
 };
 
 /** Whether the command line names anything to trace live: a command, -p, -a or -G. */

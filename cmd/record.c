@@ -1,12 +1,9 @@
 #include "base/text.h"
 #include "cmd/command.h"
 #include "cmd/live_run.h"
+#include "cmd/record_file.h"
 #include "live/instance.h"
 #include "live/recorder.h"
-
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define DEFAULT_OUTPUT "events.data"
 
@@ -48,38 +45,6 @@ static struct error *reset(const struct session *session)
     return error;
 }
 
-/** As perf does, it keeps an earlier file as FILE.old. */
-static struct error *make_way(const char *path)
-{
-    struct stat status;
-    if (strcmp(path, "-") == 0 ||
-        (stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))))
-        return error_new(ERROR_USAGE, "record cannot write to a pipe, because a perf.data's "
-                                      "header is written last; give -o an ordinary file");
-    if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
-        return NULL;
-    char *old = NULL;
-    TRY_ALLOC(asprintf(&old, "%s.old", path) >= 0);
-    struct error *error =
-        rename(path, old) == 0 ? NULL : error_from_errno("cannot move %s to %s", path, old);
-    free(old);
-    return error;
-}
-
-/** It is written in place, so that a killed run leaves its records; and for its owner alone. */
-static struct error *open_output(const char *path, FILE **stream)
-{
-    TRY(make_way(path));
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    *stream = fd < 0 ? NULL : fdopen(fd, "w");
-    if (*stream)
-        return NULL;
-    struct error *error = error_from_errno("cannot write %s", path);
-    if (fd >= 0)
-        close(fd);
-    return error;
-}
-
 static struct error *say_totals(const struct controller *controller,
                                 const struct recorder *recorder, const char *path)
 {
@@ -97,10 +62,17 @@ static struct error *say_totals(const struct controller *controller,
     return NULL;
 }
 
-static struct error *fill_file(struct live_run *run, struct recorder *recorder, FILE *stream,
-                               const char *path)
+static struct error *checkpoint(void *recorder)
 {
-    TRY(recorder_start(recorder, stream, path));
+    return recorder_checkpoint(recorder);
+}
+
+static struct error *fill_file(struct live_run *run, struct recorder *recorder,
+                               const struct record_file *file)
+{
+    TRY(recorder_start(recorder, file->stream, file->path));
+    run->on_flushed = checkpoint;
+    run->context = recorder;
     struct error *error = live_run_trace(run);
     if (!error)
         return recorder_finish(recorder);
@@ -119,12 +91,18 @@ static struct error *record(struct live_run *run, const struct record_settings *
     AUTO(recorder_free) struct recorder *recorder = NULL;
     TRY(recorder_new(run->controller, &options, &recorder));
     const char *path = settings->output_path ? settings->output_path : DEFAULT_OUTPUT;
-    FILE *stream = NULL;
-    TRY(open_output(path, &stream));
-    struct error *error = fill_file(run, recorder, stream, path);
-    if (fclose(stream) != 0 && !error)
-        error = error_from_errno("cannot write %s", path);
-    TRY(error);
+    struct record_file file = {0};
+    struct error *error = record_file_open(&file, path);
+    if (!error)
+        error = fill_file(run, recorder, &file);
+    if (!file.stream || run->child.cannot_run) {
+        record_file_abandon(&file);
+        return error;
+    }
+    struct error *closing_error = record_file_close(&file);
+    if (error)
+        error_free(closing_error);
+    TRY(error ? error : closing_error);
     if (!run->session->options.is_quiet)
         TRY(say_totals(run->controller, recorder, path));
     return live_run_close(run);
@@ -160,7 +138,7 @@ const struct command record_command = {
         "Records tracepoints through a tracefs instance of its own: those of COMMAND and all that\n"
         "it starts, or with -p, -G or -a those of other tasks for as long as COMMAND runs.\n"
         "What COMMAND writes to the file $" MARKER_VARIABLE " is recorded too.\n"
-        "Ctrl-C ends the recording, and SIGUSR1 writes out what is buffered.\n",
+        "Ctrl-C ends the recording, and SIGUSR1 makes the file whole as it is so far.\n",
     .examples = "  etmscope record -e 'raw_syscalls:*' -o events.data -- ./sorter\n"
                 "  etmscope record -e 'sched:*' -G system.slice --buffer-size 16M -- sleep 5\n"
                 "  etmscope script -i perf.data -i events.data\n",

@@ -52,8 +52,10 @@ struct error *session_open_input(struct session *session)
         return error_from_errno(
             "cannot find the capture (-i names it; `perf record -e cs_etm//u` makes one): %s",
             path);
-    if (options_name_counts_file(options))
+    if (options_name_counts_file(options)) {
+        TRY(options_require_one_input(options, "a counts file"));
         return saved_counts_open(&options->capture, &session->capture, &session->saved);
+    }
     if (!options->is_quiet)
         session->progress = progress_bar_start();
     return capture_open(&options->capture, &session->capture);
@@ -197,7 +199,8 @@ static void explain_silence(const struct session *session, bool has_answer, note
     const struct tally *tally = session_tally(session);
     const struct capture *capture = session->capture;
     bool has_trace = capture->units.units.count > 0 && !session->skips_trace;
-    if (tally->instructions == 0 && (has_trace || tally->recorded_samples == 0))
+    bool needs_trace = !has_answer && filter_is_empty(&session->options.filter);
+    if (tally->instructions == 0 && (has_trace || needs_trace || tally->recorded_samples == 0))
         diagnose_emptiness(capture, tally, notes);
     else if (!has_answer && !filter_is_empty(&session->options.filter))
         notes_add(notes, "nothing passes the filters; without them there are %s instructions",

@@ -1,6 +1,7 @@
 #include "cmd/shared_options.h"
 
 #include "analysis/counts_file.h"
+#include "base/output_file.h"
 #include "cmd/lists.h"
 
 #include <sys/stat.h>
@@ -25,6 +26,22 @@ void options_free(struct options *options)
 bool options_name_counts_file(const struct options *options)
 {
     return !options->capture.bare.is_bare && counts_file_recognises(options->capture.path);
+}
+
+bool options_would_lose_input(const struct options *options, const char *path)
+{
+    const struct capture_options *capture = &options->capture;
+    for (size_t i = 0; i < capture->merged_count; i++)
+        if (output_would_replace(path, capture->merged_paths[i]))
+            return true;
+    return output_would_replace(path, capture->path);
+}
+
+struct error *options_require_one_input(const struct options *options, const char *what)
+{
+    if (options->capture.merged_count == 0)
+        return NULL;
+    return error_new(ERROR_USAGE, "%s merges with no other file, so give one -i", what);
 }
 
 static struct options *options_of(void *target)
@@ -168,9 +185,34 @@ static struct error *set_time(void *target, const char *value)
     return error;
 }
 
+static bool is_an_input(const struct options *options, const char *path)
+{
+    const struct capture_options *capture = &options->capture;
+    bool is_named = strcmp(path, capture->path) == 0;
+    for (size_t i = 0; i < capture->merged_count; i++)
+        is_named |= strcmp(path, capture->merged_paths[i]) == 0;
+    return is_named || options_would_lose_input(options, path);
+}
+
+static struct error *add_input(void *target, const char *value)
+{
+    struct options *options = target;
+    struct capture_options *capture = &options->capture;
+    if (!options->has_input)
+        capture->path = value;
+    else if (is_an_input(options, value))
+        return error_new(ERROR_USAGE, "-i %s is given twice", value);
+    else if (capture->merged_count == MAX_MERGED_FILES)
+        return error_new(ERROR_USAGE, "-i takes at most %d files", MAX_MERGED_FILES + 1);
+    else
+        capture->merged_paths[capture->merged_count++] = value;
+    options->has_input = true;
+    return NULL;
+}
+
 static const struct option_spec input_specs[] = {
-    {'i', "input", "PATH", "the capture (default perf.data; - is standard input)",
-     SETS(options, capture.path)},
+    {'i', "input", "PATH", "the capture (default perf.data; - is stdin); again to merge another",
+     CALLS(add_input)},
     {0, "raw", "FORMAT", "it is a bare buffer: frames, tpiu, dstream or stream", CALLS(set_raw)},
     {0, "reg", "NAME=VALUE", "with --raw, a register of the trace unit", CALLS(set_register)},
     {0, "core", "TYPE", "with --raw, the core, as in Cortex-M7", CALLS(set_core)},

@@ -17,6 +17,7 @@ enum shared_group {
 
 struct options {
     struct capture_options capture;
+    bool has_input; // by -i, not by default
     VEC(const char *) symdirs;
     enum engine_kind engine;
     unsigned thread_count; // 0: one for each core
@@ -35,6 +36,12 @@ void options_free(struct options *options);
 
 /** Whether the input is a counts file, not a capture. */
 bool options_name_counts_file(const struct options *options);
+
+/** Whether writing to @path would replace one of the inputs. */
+bool options_would_lose_input(const struct options *options, const char *path);
+
+/** An error about @what if there is more than one -i. */
+MUST_CHECK struct error *options_require_one_input(const struct options *options, const char *what);
 
 /** Adds the shared_group bits of @groups to @set, to be parsed into @options. */
 void options_offer(struct options *options, unsigned groups, struct option_set *set);

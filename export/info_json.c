@@ -35,10 +35,8 @@ static void add_recording(struct json_object *document, const struct capture *ca
     json_add_text(document, "architecture", capture->facts.arch);
     json_add_text(document, "kernel", capture->facts.os_release);
     struct json_object *events = json_add_array(document, "events");
-    if (capture->file) {
-        VEC_FOR (attr, &capture->file->attrs.attrs)
-            json_add_text(events, NULL, (*attr)->name);
-    }
+    VEC_FOR (attr, &capture->attrs)
+        json_add_text(events, NULL, (*attr)->name);
     struct json_object *records = json_add_object(document, "records");
     for (uint32_t type = 0; type < RECORD_TYPE_LIMIT; type++) {
         if (capture->records_by_type[type])

@@ -59,6 +59,8 @@ static void write_recording(const struct page *page)
     const struct capture *capture = page->checkup->capture;
     write_heading(page, "Recording");
     write_fact(page, "Capture", capture->name);
+    VEC_FOR (file, &capture->merged_files)
+        write_fact(page, "Merged with", (*file)->source->name);
     write_fact(page, "Command", capture->facts.command_line);
     write_fact(page, "Host", capture->facts.hostname);
     write_fact(page, "Architecture", capture->facts.arch);
@@ -66,7 +68,7 @@ static void write_recording(const struct page *page)
     write_fact(page, "perf", capture->facts.perf_version);
     if (!capture->file)
         return;
-    VEC_FOR (attr, &capture->file->attrs.attrs)
+    VEC_FOR (attr, &capture->attrs)
         write_fact(page, (*attr)->index ? "" : "Events", (*attr)->name);
     write_record_counts(page);
 }

@@ -64,6 +64,7 @@ static int compare_kept(const void *left, const void *right)
 static bool is_copied(unsigned feature)
 {
     switch (feature) {
+    case FEATURE_TRACING_DATA: // those of all the files are written as one
     case FEATURE_EVENT_DESC:
     case FEATURE_BRANCH_STACK:
     case FEATURE_AUXTRACE:
@@ -85,14 +86,21 @@ static struct error *copy_features(struct merge *merge, const struct perf_file *
         TRY(perf_file_load_feature(file, bit, &merge->bytes));
         TRY(perf_writer_add_feature(merge->writer, bit, merge->bytes.items, merge->bytes.count));
     }
-    return NULL;
+    const byte_vec *formats = &merge->capture->tracing_data;
+    return formats->count ? perf_writer_add_feature(merge->writer, FEATURE_TRACING_DATA,
+                                                    formats->items, formats->count)
+                          : NULL;
 }
 
 static struct error *copy_record(struct merge *merge, const struct kept_record *record)
 {
     TRY(extent_load(&record->place, &merge->bytes));
     const struct perf_attr *attr = record->trailer_attr;
-    if (attr && !(attr->sample_type & SAMPLE_IDENTIFIER)) {
+    bool has_id = attr && attr->sample_type & SAMPLE_IDENTIFIER;
+    // The events of a merged file have new IDs.
+    if (attr && (!has_id || attr->index >= merge->capture->file->attrs.attrs.count)) {
+        merge->bytes.count -=
+            has_id && merge->bytes.count >= 2 * sizeof(uint64_t) ? sizeof(uint64_t) : 0;
         uint64_t id = htole64(inject_event_id(merge->events.list.attrs.items[attr->index]));
         TRY_ALLOC(byte_vec_append(&merge->bytes, &id, sizeof(id)));
     }

@@ -235,6 +235,20 @@ static struct error *write_gap(struct exporter *exporter, const struct event *ev
         (struct perfetto_event){.name = name, .arguments = facts, .argument_count = count});
 }
 
+static struct error *write_loss(struct exporter *exporter, const struct event *event)
+{
+    const struct perfetto_argument facts[] = {
+        {.name = "cpu", .kind = ARGUMENT_SIGNED, .number = (uint64_t)event->cpu},
+        {.name = "count", .kind = ARGUMENT_SIGNED, .number = event->lost_events},
+    };
+    struct event unowned = *event; // it goes on its CPU's track
+    unowned.task = (struct task){.pid = NO_THREAD, .tid = NO_THREAD};
+    return write_instant(exporter, &unowned,
+                         (struct perfetto_event){.name = "lost events",
+                                                 .arguments = facts,
+                                                 .argument_count = ARRAY_SIZE(facts)});
+}
+
 static struct error *take_trace(struct exporter *exporter, const struct event *event)
 {
     struct thread_track *track = NULL;
@@ -267,6 +281,8 @@ static struct error *take_event(void *context, const struct event *event)
         TRY(take_trace(exporter, event));
     if (event->kind == EVENT_GAP && event->is_start && shows_instant(filter, event))
         return write_gap(exporter, event);
+    if (event->kind == EVENT_LOST && filter_passes_loss(filter, event))
+        return write_loss(exporter, event);
     if (event->kind == EVENT_RECORDED && event->recorded->attr->type == ATTR_TYPE_TRACEPOINT &&
         shows_instant(filter, event))
         return write_tracepoint(exporter, event);

@@ -2,6 +2,7 @@
 
 #include "live/consumers.h"
 #include "live/live_rings.h"
+#include "live/outside_moves.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -17,7 +18,8 @@ enum {
 struct controller {
     struct instance *events;
     struct instance *task_changes;
-    struct live_rings rings; // of `events` for each CPU, and then of `task_changes`
+    struct outside_moves moves;
+    struct live_rings rings; // of `events` for each CPU, then of `task_changes`, then of `moves`
     size_t cpu_count;
     struct consumer_set consumers;
     char *marker_path;
@@ -118,6 +120,10 @@ static struct error *set_up(struct controller *controller, const struct controll
     if (controller->rings.rings.count != 2 * controller->cpu_count)
         return error_new(ERROR_SYSTEM, "a CPU went online or offline; try again");
 
+    if ((options->wants_cgroups || options->cgroup) && !options->is_system_wide) {
+        TRY(outside_moves_init(&controller->moves));
+        TRY(live_rings_add(&controller->rings, controller->moves.instance));
+    }
     TRY(write_to_both(controller, "options/event-fork", !options->is_system_wide));
     VEC_FOR (attr, &controller->consumers.task_events.selection.attrs)
         TRY(switch_event(controller->task_changes, attr->name, true));
@@ -143,6 +149,7 @@ void controller_free(struct controller *controller)
     live_rings_free(&controller->rings);
     instance_free(controller->events);
     instance_free(controller->task_changes);
+    outside_moves_free(&controller->moves);
     consumer_set_free(&controller->consumers);
     free(controller->marker_path);
     free(controller);
@@ -173,6 +180,8 @@ struct error *controller_follow(struct controller *controller, int32_t pid)
 {
     if (controller->is_system_wide)
         return NULL;
+    if (controller->moves.instance)
+        TRY(outside_moves_watch(&controller->moves, pid));
     id_list tids = {0};
     struct table followed = {0};
     struct error *error = follow_threads(controller, pid, &tids, &followed);

@@ -9,7 +9,6 @@
 
 enum {
     RECORD_ALIGNMENT = 8,
-    ATTR_CGROUP = 32, // a flag bit
 };
 
 struct recorder {
@@ -225,12 +224,23 @@ static struct error *write_tracing_data(struct recorder *recorder)
     return perf_writer_add_packed_feature(recorder->writer, FEATURE_TRACING_DATA, &section);
 }
 
-struct error *recorder_finish(struct recorder *recorder)
+static struct error *describe_recording(struct recorder *recorder)
 {
     // perf takes a file with no record for that of a killed recorder.
     TRY(write_body(recorder, RECORD_FINISHED_ROUND, 0));
     TRY(write_tracing_data(recorder));
-    TRY(describe_host(recorder->writer));
+    return describe_host(recorder->writer);
+}
+
+struct error *recorder_checkpoint(struct recorder *recorder)
+{
+    TRY(describe_recording(recorder));
+    return perf_writer_checkpoint(recorder->writer);
+}
+
+struct error *recorder_finish(struct recorder *recorder)
+{
+    TRY(describe_recording(recorder));
     return perf_writer_finish(recorder->writer);
 }
 

@@ -23,6 +23,9 @@ MUST_CHECK struct error *recorder_new(struct controller *controller,
 /** Borrows @output, which must be able to seek, and @name for messages. */
 MUST_CHECK struct error *recorder_start(struct recorder *recorder, FILE *output, const char *name);
 
+/** Makes the file whole as it is now, and goes on. Call it after a flush of the controller. */
+MUST_CHECK struct error *recorder_checkpoint(struct recorder *recorder);
+
 /** Completes the file. Call it once the controller has stopped. */
 MUST_CHECK struct error *recorder_finish(struct recorder *recorder);
 

@@ -2,10 +2,8 @@
 #pragma once
 
 #include "auxtrace/perf_attr.h"
+#include "tracepoint/formats.h"
 #include "tracepoint/tracing_data.h"
-
-/** What is written to trace_marker arrives as this event, which cannot be switched on or off. */
-#define MARKER_EVENT "ftrace:print"
 
 /** A zeroed one is empty. */
 struct selection {

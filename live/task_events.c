@@ -15,7 +15,7 @@ static const char *const event_names[] = {
     [NEW_TASK] = "task:task_newtask",
     [RENAME] = "task:task_rename",
     [EXIT] = "sched:sched_process_exit",
-    [CGROUP_ATTACH] = "cgroup:cgroup_attach_task",
+    [CGROUP_ATTACH] = CGROUP_MOVE_EVENT,
 };
 
 struct payload {

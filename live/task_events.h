@@ -4,6 +4,8 @@
 #include "live/selection.h"
 #include "live/tasks.h"
 
+#define CGROUP_MOVE_EVENT "cgroup:cgroup_attach_task"
+
 enum task_change_kind {
     TASK_UNCHANGED,
     TASK_FORKED,

@@ -2,6 +2,7 @@
 
 #include "timeline/cgroup_records.h"
 #include "timeline/first_pass.h"
+#include "timeline/merged_files.h"
 #include "timeline/places.h"
 #include "timeline/snapshot_capture.h"
 
@@ -36,7 +37,7 @@ static struct error *index_trace(struct capture *capture, const struct capture_o
         .is_snapshot = capture->units.is_snapshot,
         // With no AUX record to go by: ETE comes with TRBE, which writes no frames.
         .is_raw = capture->units.units.items[0].settings.protocol == PROTOCOL_ETE,
-        .end_time = capture->last_time,
+        .end_time = capture->own_last_time,
     };
     TRY(ring_set_cut(&capture->rings, &cut));
     return find_streams(capture, slice_bytes_of(options));
@@ -46,14 +47,21 @@ static struct error *capture_read(struct capture *capture, const struct capture_
                                   struct history *history)
 {
     if (snapshot_capture_is_wanted(options)) {
+        if (options->merged_count)
+            return error_new(ERROR_USAGE,
+                             "a snapshot or a bare buffer has no times of perf's clock, so %s does "
+                             "not merge with it",
+                             options->merged_paths[0]);
         TRY(snapshot_capture_read(capture, options, slice_bytes_of(options)));
         return places_find(capture, history);
     }
     TRY(perf_file_open_as(options->path, options->name, options->temp_dir, &capture->notes,
                           &capture->file));
+    const struct perf_file *first = capture->file;
+    TRY(merged_files_open(capture, options));
     capture->name = capture->file->source->name;
     struct search_paths search = options->search;
-    search.capture_path = options->path;
+    search.capture_path = capture->file == first ? options->path : capture->name;
     if (!search.kcore_dir)
         search.kcore_dir = capture->file->folder.kcore_dir;
     TRY(machine_new(&search, &capture->machine));
@@ -83,6 +91,8 @@ void capture_free(struct capture *capture)
     if (!capture)
         return;
     tracepoint_formats_free(capture->formats);
+    kallsyms_free(&capture->listed_functions);
+    VEC_FREE(&capture->tracing_data);
     VEC_FREE(&capture->sample_runs);
     VEC_FREE(&capture->attrs);
     free(capture->places);
@@ -92,6 +102,9 @@ void capture_free(struct capture *capture)
     trace_units_free(&capture->units);
     machine_free(capture->machine);
     perf_file_free(capture->file);
+    VEC_FOR (file, &capture->merged_files)
+        perf_file_free(*file);
+    VEC_FREE(&capture->merged_files);
     snapshot_free(&capture->snapshot);
     notes_free(&capture->notes);
     free(capture);

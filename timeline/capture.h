@@ -9,6 +9,7 @@
 #include "auxtrace/perf_features.h"
 #include "auxtrace/streams.h"
 #include "auxtrace/time_conv.h"
+#include "machine/kallsyms.h"
 #include "machine/machine.h"
 #include "tracepoint/formats.h"
 
@@ -16,10 +17,16 @@
 typedef struct error *record_observer_fn(void *context, const struct perf_record *record,
                                          const struct record_origin *origin);
 
+enum {
+    MAX_MERGED_FILES = 15
+};
+
 /** Zero means the default. The strings must outlive the capture. */
 struct capture_options {
-    const char *path; // "-" is standard input
-    const char *name; // what to call it, if not by its path
+    const char *path;                           // "-" is standard input
+    const char *name;                           // what to call it, if not by its path
+    const char *merged_paths[MAX_MERGED_FILES]; // more perf.data files of the same run
+    size_t merged_count;
     const char *temp_dir;
     struct search_paths search;
     struct bare_options bare;
@@ -41,6 +48,7 @@ struct stream_place {
 struct sample_run {
     struct extent records;
     uint64_t first_time;
+    const struct attr_list *attrs; // of its file
 };
 
 /** The captures of a counts file, for which one with no trace and no threads stands. */
@@ -64,7 +72,8 @@ struct capture {
     enum recorder_kind recorder;
     struct perf_file *file; // or NULL, and then:
     struct snapshot snapshot;
-    VEC(struct perf_attr *) attrs; // of all its files; `index` is the place here
+    VEC(struct perf_file *) merged_files; // they bring samples, but no trace
+    VEC(struct perf_attr *) attrs;        // of all its files; `index` is the place here
     struct recording_facts facts;
     struct machine *machine;
     note_list notes;
@@ -73,6 +82,8 @@ struct capture {
     bool is_timed;
     uint64_t first_time;
     uint64_t last_time;
+    uint64_t own_first_time; // without the merged files, which must not change how trace decodes
+    uint64_t own_last_time;
     struct time_conv time_conv;
 
     struct trace_units units;           // none if there is no CoreSight trace
@@ -87,6 +98,8 @@ struct capture {
 
     VEC(struct sample_run) sample_runs;
     struct tracepoint_formats *formats; // may be NULL
+    byte_vec tracing_data;              // that they were parsed from
+    struct kallsyms listed_functions;   // in that data
 
     uint64_t records_by_type[RECORD_TYPE_LIMIT];
     uint64_t unknown_records;

@@ -12,7 +12,7 @@ struct error *cgroup_records_take(struct capture *capture, struct cursor body, b
 
 static bool has_cgroup_field(const struct capture *capture)
 {
-    VEC_FOR (attr, &capture->file->attrs.attrs) {
+    VEC_FOR (attr, &capture->attrs) {
         if ((*attr)->sample_type & SAMPLE_CGROUP)
             return true;
     }

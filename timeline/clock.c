@@ -96,7 +96,7 @@ static struct error *gather_knots(struct clock *clock, struct probe *probe)
     const struct capture *capture = probe->capture;
     VEC_FOR (stream, &capture->streams) {
         const struct stream_place *place = capture_place_of(capture, stream);
-        struct knot first = {.time = max_u64(place->earliest, capture->first_time)};
+        struct knot first = {.time = max_u64(place->earliest, capture->own_first_time)};
         struct knot last = {.time = place->latest, .is_limit = true};
         TRY(probe_stream(probe, stream, STREAM_FIRST, &first.timestamp));
         if (first.timestamp)

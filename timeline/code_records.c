@@ -4,8 +4,6 @@
 #include "machine/jitdump.h"
 
 enum {
-    ATTR_USE_CLOCKID = 25,
-    ATTR_CLOCKID_OFFSET = 92,
     CLOCK_ID_MONOTONIC = 1,
 };
 
@@ -47,10 +45,7 @@ static struct error *take_file(void *context, struct simpleperf_file *file)
 static bool has_monotonic_times(const struct capture *capture)
 {
     VEC_FOR (attr, &capture->file->attrs.attrs) {
-        struct cursor fields = (*attr)->bytes;
-        cursor_skip(&fields, ATTR_CLOCKID_OFFSET);
-        if (!bit_is_set((*attr)->flags, ATTR_USE_CLOCKID) ||
-            cursor_u32(&fields) != CLOCK_ID_MONOTONIC)
+        if (perf_attr_clock(*attr) != CLOCK_ID_MONOTONIC)
             return false;
     }
     return true;

@@ -62,8 +62,16 @@ bool filter_passes_symbol(const struct filter *filter, const struct symbol *symb
            (symbol && names_pass(&filter->symbols, symbol->linkage_name));
 }
 
+bool filter_passes_loss(const struct filter *filter, const struct event *event)
+{
+    return intervals_pass(&filter->cpus, (uint64_t)event->cpu) &&
+           intervals_pass(&filter->times, event->time);
+}
+
 bool filter_passes_sample(const struct filter *filter, const struct sample *sample)
 {
+    if (sample->kind == SAMPLE_OF_LOSS)
+        return filter_passes_loss(filter, sample->event);
     return filter_passes_task(filter, sample->event) &&
            intervals_pass(&filter->times, sample->time) && filter_passes_map(filter, sample->map) &&
            (filter->symbols.count == 0 ||

@@ -29,6 +29,9 @@ bool filter_is_empty(const struct filter *filter);
 /** By thread and CPU. */
 bool filter_passes_task(const struct filter *filter, const struct event *event);
 
+/** Nobody knows whose the lost records were, so only their CPU and time count. */
+bool filter_passes_loss(const struct filter *filter, const struct event *event);
+
 /** Each may be NULL, which goes by the name "[unknown]". */
 bool filter_passes_image(const struct filter *filter, const struct image *image);
 bool filter_passes_map(const struct filter *filter, const struct map *map);

@@ -2,9 +2,10 @@
 
 #include "timeline/cgroup_records.h"
 #include "timeline/code_records.h"
+#include "timeline/event_formats.h"
+#include "timeline/merged_files.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 struct hw_id {
     int32_t cpu;
@@ -15,6 +16,9 @@ struct first_pass {
     struct capture *capture;
     const struct capture_options *options;
     struct history *history;
+    struct perf_file *file; // the one being read
+    struct file_summary summary;
+    struct merge_filter merge_filter;
     uint64_t record_number;
     size_t attrs_checked; // for `is_timed`
     uint64_t last_sample_time;
@@ -75,8 +79,8 @@ static struct error *index_for_second_pass(struct first_pass *pass,
     if (run && run->source == record->place.source && origin->time >= pass->last_sample_time)
         run->size = extent_end(&record->place) - run->offset;
     else
-        TRY_ALLOC(
-            VEC_PUSH(&capture->sample_runs, (struct sample_run){record->place, origin->time}));
+        TRY_ALLOC(VEC_PUSH(&capture->sample_runs,
+                           (struct sample_run){record->place, origin->time, &pass->file->attrs}));
     pass->last_sample_time = origin->time;
 
     uint64_t task = table_key_pair(origin->pid, origin->tid);
@@ -143,6 +147,14 @@ static struct error *take_record(struct first_pass *pass, const struct perf_reco
     }
 }
 
+/** 0 stands for no time. */
+static void widen_times(uint64_t *first, uint64_t *last, uint64_t time)
+{
+    if (time && (!*first || time < *first))
+        *first = time;
+    *last = max_u64(*last, time);
+}
+
 static void settle_time(struct first_pass *pass, struct record_origin *origin)
 {
     struct capture *capture = pass->capture;
@@ -154,11 +166,8 @@ static void settle_time(struct first_pass *pass, struct record_origin *origin)
     pass->record_number++;
     if (!capture->is_timed)
         origin->time = pass->record_number;
-    if (origin->time && origin->attr) {
-        if (!capture->first_time || origin->time < capture->first_time)
-            capture->first_time = origin->time;
-        capture->last_time = max_u64(capture->last_time, origin->time);
-    }
+    if (origin->attr)
+        widen_times(&pass->summary.first_time, &pass->summary.last_time, origin->time);
 }
 
 static struct error *visit_record(void *context, const struct perf_record *record)
@@ -169,11 +178,14 @@ static struct error *visit_record(void *context, const struct perf_record *recor
         capture->unknown_records++;
     else if (record->type < RECORD_TYPE_LIMIT)
         capture->records_by_type[record->type]++;
-    if (record_type_is_simpleperfs(record->type))
+    if (pass->file == capture->file && record_type_is_simpleperfs(record->type))
         capture->recorder = RECORDER_SIMPLEPERF;
 
-    struct record_origin origin = perf_record_origin(record, &capture->file->attrs);
+    struct record_origin origin = perf_record_origin(record, &pass->file->attrs);
     settle_time(pass, &origin);
+    pass->summary.has_trace |= record->type == RECORD_AUXTRACE;
+    if (pass->file != capture->file && !merge_filter_keeps(&pass->merge_filter, record))
+        return NULL;
     // A run numbers only the records of its own source, so with no times it ends at any other's.
     if (!capture->is_timed && record->place.source != pass->last_source)
         pass->last_sample_time = UINT64_MAX;
@@ -213,55 +225,10 @@ static void settle_trace_units(struct first_pass *pass)
     }
 }
 
-static struct error *read_formats(struct capture *capture)
+static struct error *read_features(struct capture *capture, struct perf_file *file)
 {
-    byte_vec bytes = {0};
-    bool is_whole = true;
-    struct error *error = perf_file_load_feature(capture->file, FEATURE_TRACING_DATA, &bytes);
-    if (!error && bytes.count)
-        error = tracepoint_formats_parse(cursor_over(bytes.items, bytes.count), &capture->formats,
-                                         &is_whole);
-    VEC_FREE(&bytes);
-    if (!is_whole)
-        notes_add(&capture->notes, "%s: its tracepoint formats are damaged", capture->name);
-    return error;
-}
-
-/** For a file that has lost its event names, or never had them. */
-static struct error *make_up_name(struct capture *capture, struct perf_attr *attr)
-{
-    char name[128];
-    if (attr->type == ATTR_TYPE_HARDWARE && attr->config <= HARDWARE_INSTRUCTIONS)
-        snprintf(name, sizeof(name), "%s", attr->config ? "instructions" : "cycles");
-    else if (attr->type == ATTR_TYPE_SOFTWARE && attr->config == SOFTWARE_DUMMY)
-        snprintf(name, sizeof(name), "dummy");
-    else if (attr == capture->trace_attr)
-        snprintf(name, sizeof(name), "cs_etm//");
-    else if (attr->type != ATTR_TYPE_TRACEPOINT ||
-             !tracepoint_formats_name(capture->formats, attr->config, name, sizeof(name)))
-        snprintf(name, sizeof(name), "%s:%#" PRIx64,
-                 attr->type == ATTR_TYPE_TRACEPOINT ? "tracepoint" : "event", attr->config);
-    TRY_ALLOC(attr->name = arena_copy(&capture->file->attrs.storage, name, strlen(name)));
-    return NULL;
-}
-
-static struct error *read_features(struct capture *capture)
-{
-    struct perf_file *file = capture->file;
-    TRY(perf_features_read_facts(file, &capture->facts));
     TRY(perf_features_visit_build_ids(file, take_build_id, capture));
-    TRY(read_formats(capture));
     TRY(perf_features_name_attrs(file));
-    VEC_FOR (attr, &file->attrs.attrs) {
-        TRY_ALLOC(VEC_PUSH(&capture->attrs, *attr));
-        if (!(*attr)->name)
-            TRY(make_up_name(capture, *attr));
-        if ((*attr)->sample_type & ~(uint64_t)SAMPLE_KNOWN_BITS)
-            notes_add(&capture->notes,
-                      "samples of %s have fields that this etmscope does not know (sample_type "
-                      "%#" PRIx64 "); those after the payload may be misread",
-                      (*attr)->name, (*attr)->sample_type);
-    }
     for (unsigned bit = 0; bit < PERF_FEATURE_BITS; bit++)
         capture->unknown_features += file->features[bit].source && !feature_is_known(bit);
     return NULL;
@@ -277,14 +244,51 @@ static void settle_recorder(struct capture *capture)
     capture->machine->images.finder.is_for_simpleperf = capture->recorder == RECORDER_SIMPLEPERF;
 }
 
+static struct error *read_main_file(struct first_pass *pass)
+{
+    struct capture *capture = pass->capture;
+    pass->file = capture->file;
+    TRY(perf_file_walk(pass->file, visit_record, pass));
+    capture->first_time = capture->own_first_time = pass->summary.first_time;
+    capture->last_time = capture->own_last_time = pass->summary.last_time;
+    settle_trace_units(pass);
+    TRY(perf_features_read_facts(pass->file, &capture->facts));
+    TRY(read_features(capture, pass->file));
+    return event_formats_add_file(capture, pass->file);
+}
+
+static struct error *read_merged_file(struct first_pass *pass, struct perf_file *file)
+{
+    struct capture *capture = pass->capture;
+    pass->file = file;
+    pass->summary = (struct file_summary){0};
+    TRY(merge_filter_update(&pass->merge_filter, pass->history));
+    TRY(perf_file_walk(file, visit_record, pass));
+    TRY(read_features(capture, file));
+    TRY(merged_file_check(capture, file, &pass->summary));
+    widen_times(&capture->first_time, &capture->last_time, pass->summary.first_time);
+    widen_times(&capture->first_time, &capture->last_time, pass->summary.last_time);
+    return event_formats_add_file(capture, file);
+}
+
+static const char *buffer_option(const struct capture *capture)
+{
+    VEC_FOR (attr, &capture->attrs) {
+        if (strcmp((*attr)->name, MARKER_EVENT) == 0) // as every file of ours has
+            return capture->merged_files.count
+                       ? "`perf record -m`, or `etmscope record --buffer-size`"
+                       : "`etmscope record --buffer-size`";
+    }
+    return capture->recorder == RECORDER_SIMPLEPERF ? "`simpleperf record -m`" : "`perf record -m`";
+}
+
 static void note_losses(struct capture *capture)
 {
     if (capture->lost_records)
         notes_add(&capture->notes,
                   "the kernel dropped %" PRIu64 " records, so threads, maps and samples may be "
-                  "missing; record with a larger buffer (`%s record -m`)",
-                  capture->lost_records,
-                  capture->recorder == RECORDER_SIMPLEPERF ? "simpleperf" : "perf");
+                  "missing; record with a larger buffer (%s)",
+                  capture->lost_records, buffer_option(capture));
     if (capture->lost_samples)
         notes_add(&capture->notes, "the kernel dropped %" PRIu64 " samples", capture->lost_samples);
     if (capture->malformed_records)
@@ -300,9 +304,10 @@ static void note_losses(struct capture *capture)
 static struct error *run(struct first_pass *pass)
 {
     struct capture *capture = pass->capture;
-    TRY(perf_file_walk(capture->file, visit_record, pass));
-    settle_trace_units(pass);
-    TRY(read_features(capture));
+    TRY(read_main_file(pass));
+    VEC_FOR (file, &capture->merged_files)
+        TRY(read_merged_file(pass, *file));
+    TRY(event_formats_finish(capture));
     settle_recorder(capture);
     note_losses(capture);
     TRY(code_records_finish(capture, pass->history));
@@ -322,5 +327,6 @@ struct error *first_pass_run(struct capture *capture, const struct capture_optio
     VEC_FREE(&pass.hw_ids);
     VEC_FREE(&pass.sampled_tasks);
     table_free(&pass.seen);
+    merge_filter_free(&pass.merge_filter);
     return error;
 }

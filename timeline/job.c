@@ -78,7 +78,7 @@ static bool is_believable(const struct builder *builder, uint64_t timestamp, uin
     if (timestamp < builder->last_timestamp)
         return false;
     bool is_bounded =
-        capture->is_timed && !clock->is_asserted && builder->place->latest < capture->last_time;
+        capture->is_timed && !clock->is_asserted && builder->place->latest < capture->own_last_time;
     uint64_t tolerance = clock->kind == TIME_EXACT ? TIMESTAMP_TOLERANCE_NS : 0;
     return !is_bounded || time <= builder->place->latest + tolerance;
 }

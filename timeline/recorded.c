@@ -66,7 +66,7 @@ static bool read_record(struct recorded_reader *reader, struct run_reader *run,
 {
     if (!is_wanted(reader->wanted, record->type, &run->kind))
         return false;
-    run->origin = perf_record_origin(record, &reader->capture->file->attrs);
+    run->origin = perf_record_origin(record, run->run->attrs);
     run->sample.misc = record->misc;
     if (run->kind == EVENT_SWITCH) {
         run->switched = read_switch(record);

@@ -6,6 +6,9 @@
 #include <limits.h>
 #include <stdio.h>
 
+/** libtraceevent's, before the plain fields of a sound payload whose print format is too new. */
+#define UNPARSED_MARK "[FAILED TO PARSE] "
+
 enum {
     PAYLOAD_SLACK = 16
 };
@@ -154,5 +157,9 @@ const char *tracepoint_formats_print(struct tracepoint_formats *formats, uint64_
     if (formats->text.len && formats->text.buffer[formats->text.len - 1] == '\n') // as markers end
         formats->text.len--;
     trace_seq_terminate(&formats->text);
-    return formats->text.state == TRACE_SEQ__GOOD ? formats->text.buffer : "[out of memory]";
+    if (formats->text.state != TRACE_SEQ__GOOD)
+        return "[out of memory]";
+    bool has_excuse = strncmp(formats->text.buffer, UNPARSED_MARK, strlen(UNPARSED_MARK)) == 0;
+    bool lists_fields = format->flags & TEP_EVENT_FL_FAILED;
+    return formats->text.buffer + (has_excuse && lists_fields ? strlen(UNPARSED_MARK) : 0);
 }

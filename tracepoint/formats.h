@@ -5,6 +5,9 @@
 #include "base/cursor.h"
 #include "base/error.h"
 
+/** What is written to trace_marker arrives as this event, which cannot be switched on or off. */
+#define MARKER_EVENT "ftrace:print"
+
 struct tracepoint_formats;
 
 /** Keeps the formats that come before any damage in @tracing_data, and sets @is_whole. */

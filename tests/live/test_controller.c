@@ -152,6 +152,17 @@ static void recorded_and_lost_add_up_and_the_gap_is_in_its_place(void **state)
                      listener.events);
 }
 
+static void a_filling_buffer_is_drained_before_the_period_ends(void **state)
+{
+    struct fixture *fixture = start(state, (struct controller_options){.buffer_bytes = 256 * KIB});
+    struct listener listener;
+    subscribe(fixture, &listener, GETSID, DRAIN_PERIOD_MOST_MS);
+    caller_call(&fixture->caller, SYS_getsid, 8000, 0); // of at least 24 bytes each
+    usleep(20 * 1000); // a drain holds back the last few milliseconds
+    assert_no_error(controller_step(fixture->controller, -1, DRAIN_PERIOD_MOST_MS / 4));
+    assert_int_equal(listener.events, 8000);
+}
+
 static void mistakes_are_explained(void **state)
 {
     require_tracing();
@@ -176,6 +187,7 @@ int main(void)
         TEST(two_consumers_start_and_stop_on_their_own),
         TEST(a_quota_delays_events_but_keeps_their_order),
         TEST(recorded_and_lost_add_up_and_the_gap_is_in_its_place),
+        TEST(a_filling_buffer_is_drained_before_the_period_ends),
         TEST(mistakes_are_explained),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

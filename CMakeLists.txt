@@ -1,9 +1,10 @@
 cmake_minimum_required(VERSION 3.18)
-project(etmscope VERSION 0.1.0 LANGUAGES C)
+project(etmscope VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Decoder for Arm CoreSight ETM and ETE trace")
 
 option(ETMSCOPE_BUILD_TESTS "Build the tests and the capture generator (needs cmocka)" OFF)
 option(ETMSCOPE_MINIMAL "Leave out the features that need more than the five core libraries" OFF)
-option(ETMSCOPE_LTO "Optimise the program at link time (gcc)" OFF)
+option(ETMSCOPE_LTO "Optimise the program and the libraries at link time (gcc)" OFF)
 option(ETMSCOPE_WERROR "Treat compiler warnings as errors" OFF)
 option(ETMSCOPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -28,14 +29,16 @@ endif()
 
 include(cmake/Dependencies.cmake)
 
-# Everything but cmd/ is the library. docs/architecture.md says what each folder does.
+# The core, which is compiled once for the program, the tests and the installed libraries.
+# docs/architecture.md says what each folder does.
 set(library_folders base auxtrace decoder machine tracepoint timeline analysis export live)
 list(TRANSFORM library_folders APPEND "/*.c" OUTPUT_VARIABLE library_patterns)
 file(GLOB library_sources CONFIGURE_DEPENDS ${library_patterns})
 list(FILTER library_sources EXCLUDE REGEX "_absent\\.c$")
 list(REMOVE_ITEM library_sources ${left_out_sources} "")
 add_library(libetmscope STATIC ${library_sources} ${stand_in_sources})
-set_target_properties(libetmscope PROPERTIES OUTPUT_NAME etmscope)
+set_target_properties(libetmscope PROPERTIES OUTPUT_NAME etmscope-core
+  POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(libetmscope PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(libetmscope PUBLIC
   OpenCSD::OpenCSD PkgConfig::ELFUTILS PkgConfig::CAPSTONE PkgConfig::TRACEEVENT PkgConfig::JSONC
@@ -55,11 +58,17 @@ if(ETMSCOPE_LTO AND CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT ETMSCOPE_SANITIZE)
   target_compile_options(etmscope PRIVATE -flto)
   target_link_options(etmscope PRIVATE -flto=auto)
   add_link_options(-fno-lto)
+  set(USES_LTO TRUE)
 endif()
+
+include(cmake/PublicLibrary.cmake)
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
 
 if(ETMSCOPE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test-data/generator)
   add_subdirectory(tests)
   add_subdirectory(bench)
+  add_subdirectory(examples)
 endif()

@@ -1,6 +1,7 @@
 #include "analysis/report.h"
 
 #include "analysis/debug_advice.h"
+#include "base/choice.h"
 #include "base/text.h"
 #include "machine/source_lines.h"
 
@@ -30,19 +31,18 @@ bool sort_order_has(const struct sort_order *order, enum sort_key key)
 
 static struct error *add_key(struct sort_order *order, const char *name)
 {
-    char known[128] = "";
+    const char *names[SORT_KEY_COUNT + 1] = {NULL};
     for (enum sort_key key = 0; key < SORT_KEY_COUNT; key++) {
         const struct sort_key_spec *spec = &sort_key_specs[key];
-        if (strcmp(name, spec->name) == 0 || (spec->alias && strcmp(name, spec->alias) == 0)) {
-            if (!sort_order_has(order, key))
-                order->keys[order->count++] = key;
-            return NULL;
-        }
-        size_t length = strlen(known);
-        snprintf(known + length, sizeof(known) - length, "%s%s", key ? ", " : "", spec->name);
+        names[key] = spec->name;
+        if (spec->alias && strcmp(name, spec->alias) == 0)
+            name = spec->name;
     }
-    return error_new(ERROR_USAGE, "--sort: the key '%s' is not supported; etmscope has %s", name,
-                     known);
+    unsigned key = 0;
+    TRY(option_choose("--sort", name, names, &key));
+    if (!sort_order_has(order, key))
+        order->keys[order->count++] = key;
+    return NULL;
 }
 
 struct error *sort_order_parse(struct sort_order *order, const char *list)

@@ -63,7 +63,7 @@ static const char *any_given(const struct register_set *set, enum trace_register
     return NULL;
 }
 
-static struct error *describe_unit(const struct bare_options *options, struct trace_unit *unit)
+struct error *bare_options_describe_unit(const struct bare_options *options, struct trace_unit *unit)
 {
     const struct register_set *set = &options->registers;
     const char *newer = any_given(set, 0, REGISTER_ETMCR);
@@ -122,7 +122,7 @@ struct error *bare_buffer_read(struct snapshot *snapshot, const char *path,
                                note_list *notes)
 {
     struct trace_unit unit = {0};
-    TRY(describe_unit(options, &unit));
+    TRY(bare_options_describe_unit(options, &unit));
     TRY(snapshot_add_buffer(snapshot, path, options->framing, temp_dir, notes));
     struct snapshot_buffer *buffer = VEC_LAST(&snapshot->buffers);
     snapshot->name = buffer->bytes->name;

@@ -19,6 +19,10 @@ MUST_CHECK struct error *bare_options_set_register(struct bare_options *options,
 
 MUST_CHECK struct error *bare_options_set_core(struct bare_options *options, const char *type);
 
+/** Fails if the registers cannot be those of one unit. */
+MUST_CHECK struct error *bare_options_describe_unit(const struct bare_options *options,
+                                                    struct trace_unit *unit);
+
 /** In frames, each trace ID that has bytes is a unit; their CPUs count from 0 in order of ID. */
 MUST_CHECK struct error *bare_buffer_read(struct snapshot *snapshot, const char *path,
                                           const struct bare_options *options, const char *temp_dir,

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,21 +83,34 @@ const char *text_group_digits(uint64_t number, char text[GROUPED_NUMBER_SIZE])
     return text;
 }
 
-/** Levenshtein's, for words no longer than LONGEST_COMPARED_WORD. */
+static bool letters_match(char a, char b)
+{
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+/**
+ * Levenshtein's, but swapping two neighbours is one edit and letter case is none. For words no
+ * longer than LONGEST_COMPARED_WORD.
+ */
 static size_t edit_distance(const char *a, const char *b, size_t b_length)
 {
-    size_t row[LONGEST_COMPARED_WORD + 1];
+    size_t rows[3][LONGEST_COMPARED_WORD + 1];
     for (size_t j = 0; j <= b_length; j++)
-        row[j] = j;
-    for (; *a; a++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= b_length; j++) {
-            size_t replaced = diagonal + (*a != b[j - 1]);
-            diagonal = row[j];
-            row[j] = (size_t)min_u64(replaced, min_u64(row[j], row[j - 1]) + 1);
+        rows[0][j] = j;
+    size_t i = 0;
+    for (; a[i]; i++) {
+        const size_t *above = rows[i % 3];
+        size_t *row = rows[(i + 1) % 3];
+        row[0] = i + 1;
+        for (size_t j = 0; j < b_length; j++) {
+            uint64_t least = min_u64(above[j] + !letters_match(a[i], b[j]),
+                                     min_u64(above[j + 1], row[j]) + 1);
+            if (i && j && letters_match(a[i], b[j - 1]) && letters_match(a[i - 1], b[j]))
+                least = min_u64(least, rows[(i - 1) % 3][j - 1] + 1);
+            row[j + 1] = (size_t)least;
         }
     }
-    return row[b_length];
+    return rows[i % 3][b_length];
 }
 
 void nearest_word_consider(struct nearest_word *nearest, const char *word)

@@ -80,7 +80,7 @@ static struct error *refuse(const struct parser *parser, const char *word)
     struct nearest_word nearest = {.typed = name};
     for (size_t i = 0; i < parser->count; i++)
         nearest_word_consider(&nearest, parser->specs[i]->name);
-    if (nearest.word && nearest.distance == 0)
+    if (nearest.word && strcmp(nearest.word, name) == 0)
         return error_new(ERROR_USAGE, "--%s takes no value", name);
     if (nearest.word)
         return error_new(ERROR_USAGE, "%s has no option --%s; did you mean --%s?", who, name,
@@ -155,20 +155,6 @@ struct error *option_ignore(void *target, const char *value)
     (void)target;
     (void)value;
     return NULL;
-}
-
-struct error *option_choose(const char *option, const char *value, const char *const *names,
-                            unsigned *index)
-{
-    char known[256] = "";
-    for (*index = 0; names[*index]; (*index)++) {
-        if (strcmp(value, names[*index]) == 0)
-            return NULL;
-        size_t length = strlen(known);
-        snprintf(known + length, sizeof(known) - length, "%s%s", *index ? ", " : "", names[*index]);
-    }
-    *index = 0;
-    return error_new(ERROR_USAGE, "%s: '%s' is not one of %s", option, value, known);
 }
 
 struct error *option_number(const char *option, const char *value, uint64_t least, uint64_t most,

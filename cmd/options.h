@@ -1,6 +1,7 @@
 // Parses a command line by tables of options, which also make the help.
 #pragma once
 
+#include "base/choice.h"
 #include "base/output.h"
 
 struct option_spec {
@@ -52,10 +53,6 @@ void option_set_write_help(const struct option_set *set, struct output *output);
 
 /** A setter for an option that is accepted because perf has it. */
 struct error *option_ignore(void *target, const char *value);
-
-/** Finds @value among @names, which end in NULL. */
-MUST_CHECK struct error *option_choose(const char *option, const char *value,
-                                       const char *const *names, unsigned *index);
 
 /** A number that is not negative, with or without a per cent sign. */
 MUST_CHECK struct error *option_percent(const char *option, const char *value, double *percent);

@@ -1,35 +1,19 @@
 #include "cmd/private_folder.h"
 
+#include "base/temp_folder.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum {
-    MAX_OPEN_FOLDERS = 16
-};
 
 static const int ending_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXFSZ};
 
 // At file scope, because a signal handler can be given nothing.
 static volatile sig_atomic_t sweeper;
 static volatile sig_atomic_t lifeline; // the sweeper sets to work when this closes
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
-static void remove_tree(const char *path)
-{
-    nftw(path, remove_entry, MAX_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-}
 
 /** The child's whole life. The ending signals stay blocked in it. */
 __attribute__((noreturn)) static void sweep_after_parent(const char *path, int line)
@@ -38,7 +22,7 @@ __attribute__((noreturn)) static void sweep_after_parent(const char *path, int l
     char unused;
     while (read(line, &unused, 1) < 0 && errno == EINTR)
         continue;
-    remove_tree(path);
+    temp_folder_remove(path);
     _exit(EXIT_SUCCESS);
 }
 
@@ -87,37 +71,31 @@ static bool start_sweeper(const char *path)
     return true;
 }
 
-static struct error *make_folder(char *path, const char *parent)
+static struct error *make_folder(const char *temp_dir, char **path)
 {
-    if (!mkdtemp(path))
-        return error_from_errno("cannot make a temporary folder in %s (TMPDIR names another)",
-                                parent);
-    if (start_sweeper(path))
+    char *made = NULL;
+    TRY(temp_folder_new(temp_dir, &made));
+    if (start_sweeper(made)) {
+        *path = made;
         return NULL;
-    struct error *error = error_from_errno("cannot start a process to remove %s afterwards", path);
-    rmdir(path);
+    }
+    struct error *error = error_from_errno("cannot start a process to remove %s afterwards", made);
+    rmdir(made);
+    free(made);
     return error;
 }
 
 struct error *private_folder_new(const char *temp_dir, char **path)
 {
-    const char *parent = temp_dir && *temp_dir ? temp_dir : "/var/tmp";
-    char *made;
-    TRY_ALLOC(asprintf(&made, "%s/etmscope-XXXXXX", parent) >= 0);
-
     sigset_t ending;
     sigset_t usual;
     sigemptyset(&ending);
     for (size_t i = 0; i < ARRAY_SIZE(ending_signals); i++)
         sigaddset(&ending, ending_signals[i]);
     sigprocmask(SIG_BLOCK, &ending, &usual);
-    struct error *error = make_folder(made, parent);
-    if (error) {
-        free(made);
-    } else {
+    struct error *error = make_folder(temp_dir, path);
+    if (!error)
         catch_ending_signals(&ending);
-        *path = made;
-    }
     sigprocmask(SIG_SETMASK, &usual, NULL);
     return error;
 }
@@ -127,6 +105,6 @@ void private_folder_remove(char *path)
     if (!path)
         return;
     sweep_now();
-    remove_tree(path); // in case the sweeper was killed
+    temp_folder_remove(path); // in case the sweeper was killed
     free(path);
 }

@@ -41,12 +41,6 @@ static struct error *unpack_cache(struct unpacked_inputs *inputs, struct options
     return NULL;
 }
 
-static void fill_in(const char **option, const char *path)
-{
-    if (!*option)
-        *option = path;
-}
-
 static struct error *unpack_input(struct unpacked_inputs *inputs, struct options *options)
 {
     struct capture_options *capture = &options->capture;
@@ -54,24 +48,10 @@ static struct error *unpack_input(struct unpacked_inputs *inputs, struct options
         options_name_counts_file(options) || !unpack_recognises(capture->path))
         return NULL;
     TRY(unpack(inputs, options, capture->path, "input", &inputs->input));
-    const struct search_paths *held = &inputs->input.search;
-    if (!inputs->input.capture)
-        return error_new(ERROR_FORMAT, "%s is an archive with no perf.data in it. %s",
-                         capture->path,
-                         held->buildid_dir ? "Give it to --buildid-dir, and give -i the capture"
-                                           : "Give -i a capture, or what `etmscope archive` wrote");
-    capture->path = inputs->input.capture;
-    capture->name = inputs->input.capture_name;
-
-    if (capture->search.buildid_dir && held->buildid_dir)
-        TRY_ALLOC(VEC_PUSH(&options->symdirs, held->buildid_dir));
-    fill_in(&capture->search.buildid_dir, held->buildid_dir);
-    fill_in(&capture->search.symfs, held->symfs);
-    fill_in(&capture->search.vmlinux, held->vmlinux);
-    fill_in(&capture->search.kallsyms, held->kallsyms);
-    fill_in(&capture->search.kcore_dir, held->kcore_dir);
-    fill_in(&capture->search.guest_vmlinux, held->guest_vmlinux);
-    fill_in(&capture->search.guest_kallsyms, held->guest_kallsyms);
+    const char *second_cache = NULL;
+    TRY(archive_contents_apply(&inputs->input, capture, &second_cache));
+    if (second_cache)
+        TRY_ALLOC(VEC_PUSH(&options->symdirs, second_cache));
     return NULL;
 }
 

@@ -169,6 +169,36 @@ struct error *archive_unpack(const char *path, const char *folder, const char *t
     return error;
 }
 
+static void fill_in(const char **option, const char *path)
+{
+    if (!*option)
+        *option = path;
+}
+
+struct error *archive_contents_apply(const struct archive_contents *contents,
+                                     struct capture_options *options, const char **second_cache)
+{
+    const struct search_paths *held = &contents->search;
+    if (!contents->capture)
+        return error_new(ERROR_FORMAT, "%s is an archive with no perf.data in it. %s",
+                         options->path,
+                         held->buildid_dir ? "Give it to --buildid-dir, and give -i the capture"
+                                           : "Give -i a capture, or what `etmscope archive` wrote");
+    options->path = contents->capture;
+    options->name = contents->capture_name;
+
+    struct search_paths *search = &options->search;
+    *second_cache = search->buildid_dir ? held->buildid_dir : NULL;
+    fill_in(&search->buildid_dir, held->buildid_dir);
+    fill_in(&search->symfs, held->symfs);
+    fill_in(&search->vmlinux, held->vmlinux);
+    fill_in(&search->kallsyms, held->kallsyms);
+    fill_in(&search->kcore_dir, held->kcore_dir);
+    fill_in(&search->guest_vmlinux, held->guest_vmlinux);
+    fill_in(&search->guest_kallsyms, held->guest_kallsyms);
+    return NULL;
+}
+
 void archive_contents_free(struct archive_contents *contents)
 {
     arena_free(&contents->storage);

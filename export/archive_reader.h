@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "base/notes.h"
-#include "machine/finder.h"
+#include "timeline/capture.h"
 
 /** A zeroed one is empty. A path is NULL where the archive has no such part. */
 struct archive_contents {
@@ -17,5 +17,13 @@ struct archive_contents {
 /** Unpacks @path into @folder, which it makes. The caller removes that, even after an error. */
 MUST_CHECK struct error *archive_unpack(const char *path, const char *folder, const char *temp_dir,
                                         note_list *notes, struct archive_contents *contents);
+
+/**
+ * Points @options at the archive's capture, and at its code wherever they name none. If both have a
+ * build-id cache, @second_cache gets the archive's, for the caller to add to the symdirs.
+ */
+MUST_CHECK struct error *archive_contents_apply(const struct archive_contents *contents,
+                                                struct capture_options *options,
+                                                const char **second_cache);
 
 void archive_contents_free(struct archive_contents *contents);

@@ -1,6 +1,6 @@
 #include "export/fields.h"
 
-#include "base/text.h"
+#include "base/choice.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -48,36 +48,26 @@ struct field_choice field_choice_default(void)
 /** Consumes a prefix such as "hw:". Sets @type to EVENT_TYPE_COUNT if there is none. */
 static struct error *parse_type(char **text, enum event_type *type)
 {
-    static const char *const names[EVENT_TYPE_COUNT] = {"hw", "sw", "trace", "raw"};
+    static const char *const names[EVENT_TYPE_COUNT + 1] = {"hw", "sw", "trace", "raw"};
     char *colon = strchr(*text, ':');
     *type = EVENT_TYPE_COUNT;
     if (!colon)
         return NULL;
     *colon = '\0';
-    for (*type = 0; *type < EVENT_TYPE_COUNT; (*type)++) {
-        if (strcmp(*text, names[*type]) == 0) {
-            *text = colon + 1;
-            return NULL;
-        }
-    }
-    return error_new(ERROR_USAGE,
-                     "-F: the event type '%s' is not supported; etmscope has hw, sw, trace and raw",
-                     *text);
+    TRY(option_choose("-F, before a colon", *text, names, type));
+    *text = colon + 1;
+    return NULL;
 }
 
 static struct error *parse_field(const char *name, uint32_t *bits)
 {
-    struct nearest_word nearest = {.typed = name};
-    for (enum field field = 0; field < FIELD_COUNT; field++) {
-        if (strcmp(name, field_specs[field].name) == 0) {
-            *bits |= BIT(field);
-            return NULL;
-        }
-        nearest_word_consider(&nearest, field_specs[field].name);
-    }
-    return error_new(ERROR_USAGE, "-F: the field '%s' is not supported; %s%s%s", name,
-                     nearest.word ? "did you mean '" : "`etmscope script --help` lists the fields",
-                     nearest.word ? nearest.word : "", nearest.word ? "'?" : "");
+    const char *names[FIELD_COUNT + 1] = {NULL};
+    for (enum field field = 0; field < FIELD_COUNT; field++)
+        names[field] = field_specs[field].name;
+    unsigned field = 0;
+    TRY(option_choose("-F", name, names, &field));
+    *bits |= BIT(field);
+    return NULL;
 }
 
 static struct error *apply(struct field_choice *choice, char *text)

@@ -27,6 +27,9 @@ foreach(source ${test_sources})
 
   add_executable(${program} ${source} ${helpers})
   target_link_libraries(${program} PRIVATE test_support)
+  if(folder STREQUAL api)
+    target_link_libraries(${program} PRIVATE etmscope::shared)
+  endif()
   add_dependencies(${program} etmscope)
   add_test(NAME ${name} COMMAND ${program})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT

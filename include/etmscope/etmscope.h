@@ -1,0 +1,17 @@
+// libetmscope decodes Arm CoreSight trace. This header brings in all of its API.
+//
+// The library never prints, exits or handles a signal. Objects that share no capture may be used
+// by different threads at once.
+//
+// A program built against one release runs with every later one, if it keeps these rules:
+// - Zero each struct that has a `size`, and set that to its sizeof. A zero member is the default.
+// - Never take the sizeof of a struct that the library hands out, except etmscope_range.
+// - Expect enums and flags to gain values, and skip events of an unknown kind.
+#ifndef ETMSCOPE_ETMSCOPE_H
+#define ETMSCOPE_ETMSCOPE_H
+
+#include <etmscope/capture.h>
+#include <etmscope/decoder.h>
+#include <etmscope/reader.h>
+
+#endif

@@ -188,9 +188,12 @@ static struct error *decode_part(struct etmscope_decoder *decoder)
 static struct error *give_step(struct etmscope_decoder *decoder, const struct flow_event *flow)
 {
     static const enum etmscope_step_kind kinds[] = {
-        [FLOW_RANGES] = ETMSCOPE_STEP_RANGES,       [FLOW_EXCEPTION] = ETMSCOPE_STEP_EXCEPTION,
-        [FLOW_GAP] = ETMSCOPE_STEP_GAP,             [FLOW_PAUSE] = ETMSCOPE_STEP_PAUSE,
-        [FLOW_TIMESTAMP] = ETMSCOPE_STEP_TIMESTAMP, [FLOW_CYCLES] = ETMSCOPE_STEP_CYCLES,
+        [FLOW_RANGES] = ETMSCOPE_STEP_RANGES,
+        [FLOW_EXCEPTION] = ETMSCOPE_STEP_EXCEPTION,
+        [FLOW_GAP] = ETMSCOPE_STEP_GAP,
+        [FLOW_PAUSE] = ETMSCOPE_STEP_PAUSE,
+        [FLOW_TIMESTAMP] = ETMSCOPE_STEP_TIMESTAMP,
+        [FLOW_CYCLES] = ETMSCOPE_STEP_CYCLES,
     };
     struct etmscope_step *step = &decoder->step;
     *step = (struct etmscope_step){.kind = kinds[flow->kind], .value = flow->value};

@@ -63,7 +63,8 @@ static const char *any_given(const struct register_set *set, enum trace_register
     return NULL;
 }
 
-struct error *bare_options_describe_unit(const struct bare_options *options, struct trace_unit *unit)
+struct error *bare_options_describe_unit(const struct bare_options *options,
+                                         struct trace_unit *unit)
 {
     const struct register_set *set = &options->registers;
     const char *newer = any_given(set, 0, REGISTER_ETMCR);

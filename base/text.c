@@ -103,8 +103,8 @@ static size_t edit_distance(const char *a, const char *b, size_t b_length)
         size_t *row = rows[(i + 1) % 3];
         row[0] = i + 1;
         for (size_t j = 0; j < b_length; j++) {
-            uint64_t least = min_u64(above[j] + !letters_match(a[i], b[j]),
-                                     min_u64(above[j + 1], row[j]) + 1);
+            uint64_t least =
+                min_u64(above[j] + !letters_match(a[i], b[j]), min_u64(above[j + 1], row[j]) + 1);
             if (i && j && letters_match(a[i], b[j - 1]) && letters_match(a[i - 1], b[j]))
                 least = min_u64(least, rows[(i - 1) % 3][j - 1] + 1);
             row[j + 1] = (size_t)least;

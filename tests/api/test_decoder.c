@@ -18,20 +18,19 @@ static bool find_code(void *user, const struct etmscope_context *context, uint64
                       struct etmscope_code *code)
 {
     (void)address; // the library must see for itself that a stretch does not hold it
-    (*(unsigned *)user)++;
     *code = (struct etmscope_code){CODE_AT, context->context_id == 7 ? short_loop : long_loop,
                                    sizeof(short_loop)};
-    return context->context_id != 9;
+    return context->context_id != *(const uint32_t *)user;
 }
 
 static struct etmscope_decoder *new_decoder(enum etmscope_engine engine, uint32_t trace_id)
 {
     static const char *const registers[] = {"TRCCONFIGR=0x851", NULL}; // IDs, times and cycles
-    static unsigned calls;
+    static uint32_t process_without_code = 9;
     struct etmscope_decoder_options options = {
         .size = sizeof(options),
         .find_code = find_code,
-        .user = &calls,
+        .user = &process_without_code,
         .registers = registers,
         .engine = engine,
         .trace_id = trace_id,
@@ -232,10 +231,8 @@ static void mistakes_are_errors(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(code_follows_the_context),
-        cmocka_unit_test(missing_code_is_a_gap),
-        cmocka_unit_test(a_long_buffer_comes_in_parts),
-        cmocka_unit_test(frames_give_one_source),
+        cmocka_unit_test(code_follows_the_context),     cmocka_unit_test(missing_code_is_a_gap),
+        cmocka_unit_test(a_long_buffer_comes_in_parts), cmocka_unit_test(frames_give_one_source),
         cmocka_unit_test(mistakes_are_errors),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

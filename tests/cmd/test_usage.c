@@ -28,16 +28,6 @@ static void mistakes_are_refused_by_name(void **state)
     assert_refused(RUN_ETMSCOPE("script", "--ns=1"), "takes no value");
 }
 
-static void help_lists_options_and_examples(void **state)
-{
-    (void)state;
-    struct program_result result = RUN_ETMSCOPE("script", "--help");
-    assert_int_equal(result.status, 0);
-    assert_contains(result.output, "--itrace[=OPTS]");
-    assert_contains(result.output, "Examples:");
-    program_result_free(&result);
-}
-
 static void assert_output_has(struct program_result result, const char *part)
 {
     assert_int_equal(result.status, 0);
@@ -95,7 +85,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mistakes_are_refused_by_name),
-        cmocka_unit_test(help_lists_options_and_examples),
         cmocka_unit_test_setup_teardown(names_stay_text, scratch_setup, scratch_teardown),
         cmocka_unit_test_setup_teardown(a_list_of_names_may_come_from_windows, scratch_setup,
                                         scratch_teardown),

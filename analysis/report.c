@@ -84,6 +84,7 @@ struct report_builder {
 struct label {
     const char *function;
     const struct source_place *place; // NULL if not known, or not wanted
+    uint64_t offset;
 };
 
 static struct error *name_place(struct report *report, const struct source_place *place,
@@ -123,7 +124,7 @@ static struct error *add_totals(struct report_builder *builder, size_t site_inde
             [KEY_SYM].name = label.function,
         };
         TRY(name_place(report, label.place, &cells[KEY_SRCLINE]));
-        struct report_row row = {0};
+        struct report_row row = {.image = site->image, .offset = label.offset};
         for (size_t i = 0; i < report->order.count; i++)
             row.cells[report->order.keys[i]] = cells[report->order.keys[i]];
         number = report->rows.count + 1;
@@ -182,7 +183,7 @@ static struct error *find_label(struct report_builder *builder, struct image *im
 {
     struct report *report = builder->report;
     bool wants_line = sort_order_has(&report->order, KEY_SRCLINE);
-    *label = (struct label){.function = symbol ? symbol->name : UNKNOWN_NAME};
+    *label = (struct label){.function = symbol ? symbol->name : UNKNOWN_NAME, .offset = start};
     if (!image || !image_segment_at(image, offset))
         return NULL;
     if (wants_line)

@@ -44,6 +44,8 @@ struct cell {
 struct report_row {
     struct cell cells[SORT_KEY_COUNT]; // by key; zero for keys that are not in the order
     struct totals totals;
+    struct image *image; // with KEY_SYM, one place in the row's code; NULL if no map covers it
+    uint64_t offset;
 };
 
 /** A zeroed one is empty. Most of its names are borrowed from the capture. */

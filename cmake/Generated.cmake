@@ -11,3 +11,15 @@ if(WRITES_PERFETTO)
   set_source_files_properties(${generated}/perfetto.pb-c.c PROPERTIES COMPILE_OPTIONS -w)
   target_include_directories(libetmscope SYSTEM PRIVATE ${generated})
 endif()
+
+# The HTML report's page. Its scripts share one scope, in which main.js must come last.
+set(page_folder ${PROJECT_SOURCE_DIR}/export/html)
+set(page_scripts common.js data.js summary.js threads.js lanes.js timeline.js frames.js flame.js
+                 functions.js code.js main.js)
+list(TRANSFORM page_scripts PREPEND ${page_folder}/ OUTPUT_VARIABLE page_script_paths)
+add_custom_command(OUTPUT ${generated}/html_page_text.c
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${page_folder} "-DSCRIPTS=${page_scripts}"
+          -DOUTPUT=${generated}/html_page_text.c -P ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake
+  DEPENDS ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake ${page_folder}/page.html
+          ${page_folder}/page.css ${page_script_paths} VERBATIM)
+target_sources(libetmscope PRIVATE ${generated}/html_page_text.c)

@@ -12,6 +12,7 @@ static const struct export_format formats[] = {
     {"lcov", "line, function and branch coverage, for genhtml", export_lcov},
     {"perfetto", "a timeline of calls, tracepoints and gaps, for the Perfetto UI", export_perfetto},
     {"counts", "counts that `etmscope merge` adds up, and that -i reads", export_counts},
+    {"html", "a report in one file, with flame graphs, a timeline and code", export_html},
 };
 
 static struct error *set_format(void *target, const char *value)
@@ -86,7 +87,9 @@ const struct command export_command = {
     .summary = "write a file for another tool",
     .description =
         "Writes what ran in the format of another tool. The file appears whole or not at all.\n",
-    .examples = "  etmscope export --format folded -o stacks.txt\n"
+    .examples = "  etmscope export --format html -o report.html\n"
+                "  etmscope export --format perfetto -o run.pftrace\n"
+                "  etmscope export --format folded -o stacks.txt\n"
                 "  etmscope export --format llvm --binary myapp -o myapp.llvm\n"
                 "  etmscope export --format autofdo -o profiles/\n",
     .write_more_help = write_more_help,

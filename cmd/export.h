@@ -39,3 +39,4 @@ struct error *export_llvm(struct session *session, const struct export_settings 
 struct error *export_lcov(struct session *session, const struct export_settings *settings);
 struct error *export_perfetto(struct session *session, const struct export_settings *settings);
 struct error *export_counts(struct session *session, const struct export_settings *settings);
+struct error *export_html(struct session *session, const struct export_settings *settings);

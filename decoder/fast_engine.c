@@ -1,6 +1,7 @@
 // The `fast` engine: the walker, behind a queue if the trace unit speculates.
 #include "decoder/engine.h"
 #include "decoder/speculation.h"
+#include "decoder/walker.h"
 
 struct fast_engine {
     struct engine engine;
@@ -19,6 +20,11 @@ static bool take_certain(struct engine *engine, const struct element *element)
     return true;
 }
 
+static void take_committed(void *walker, const struct element *element)
+{
+    walker_take(walker, element);
+}
+
 static bool take_speculative(struct engine *engine, const struct element *element)
 {
     return speculation_take(&fast_of(engine)->speculation, element);
@@ -29,7 +35,7 @@ static struct error *begin(struct engine *engine, const struct decoder_input *in
 {
     struct fast_engine *fast = fast_of(engine);
     walker_begin(&fast->walker, flow);
-    speculation_begin(&fast->speculation, &fast->walker, input->settings->idr8);
+    speculation_begin(&fast->speculation, flow, take_committed, &fast->walker);
     engine->take = input->settings->idr8 ? take_speculative : take_certain;
     return NULL;
 }

@@ -8,7 +8,8 @@
 enum {
     HEADER_EXCEPTION = 0x06,
     HEADER_Q = 0xa0,
-    HEADER_Q_MASK = 0xf0
+    HEADER_Q_MASK = 0xf0,
+    TRCIDR0_NO_COMMITS_IN_CYCLE_COUNTS = 1 << 29,
 };
 
 static uint32_t read_code(const void *context, ocsd_vaddr_t address, ocsd_mem_space_acc_t space,
@@ -63,8 +64,7 @@ static void follow(struct full_decoder *decoder, const struct scan *last, bool i
 {
     const struct range *range = &last->range;
     bool is_open = range_is_taken(range) && exit_is_indirect(range->exit);
-    // Without a look at the packets, we cannot tell whether a return stack's pop will follow.
-    decoder->is_located = !is_open || is_q || decoder->input->settings->idr8;
+    decoder->is_located = !is_open || is_q;
     decoder->has_derived = !is_open && !is_q && settings_are_etmv4(decoder->input->settings);
     decoder->derived = range_is_taken(range) ? last->target.address : range_end(range);
     if (settings_have_return_stack(decoder->input->settings))
@@ -258,7 +258,12 @@ struct error *full_decoder_begin(struct full_decoder *decoder, const struct deco
     decoder->trees.context = decoder;
     decoder->trees.on_element = on_element;
     decoder->trees.read_code = read_code;
-    TRY(tree_pool_get(&decoder->trees, input->settings, &decoder->tree));
+    struct trace_settings settings = *input->settings;
+    if (settings_are_etmv4(&settings) && settings.idr8) { // it gets its packets from restate()
+        settings.idr8 = 0;
+        settings.idr0 |= TRCIDR0_NO_COMMITS_IN_CYCLE_COUNTS;
+    }
+    TRY(tree_pool_get(&decoder->trees, &settings, &decoder->tree));
     forget_trace(decoder);
     full_decoder_forget_code(decoder);
     return NULL;

@@ -1,24 +1,29 @@
 // The `opencsd` engine: passes packets on to OpenCSD's full decoder one at a time, and keeps from
 // it those that it would get wrong. With an empty return stack, 1.3.3 uses freed memory.
 //
-// A unit that does not speculate has each atom decoded as it is fed, which the care taken here
-// relies on. One that does is left to OpenCSD.
-#include "base/cursor.h"
+// The care taken here relies on each atom being decoded as it is fed. So speculation, in
+// which 1.3.3 also crashes, is resolved first, and OpenCSD sees only what was committed.
 #include "decoder/engine.h"
 #include "decoder/full_decoder.h"
+#include "decoder/restate.h"
+#include "decoder/speculation.h"
+
+#include <string.h>
 
 enum {
     HEADER_TRACE_ON = 0x04,
     HEADER_MATCH_OLDEST_ADDRESS = 0x92,
-    HEADER_LONG_ADDRESS = 0x9d, // one more for T32
-    HEADER_ONE_ATOM = 0xf6,     // one more if taken
-    LEGACY_FEED_BYTES = 64, // what a fatal error can cost, beyond the way to the next sync point
+    HEADER_ONE_ATOM = 0xf6, // one more if taken
 };
 
 struct opencsd_engine {
     struct engine engine;
     struct full_decoder decoder;
     bool has_unflushed; // elements that OpenCSD holds until the next P0 element
+    struct speculation speculation;
+    bool has_refused; // a committed element
+    bool has_waiting_q;
+    struct element waiting_q; // OpenCSD crashes unless its address comes straight after it
 };
 
 static struct full_decoder *decoder_of(struct engine *engine)
@@ -46,20 +51,6 @@ static void cancel_pop(struct full_decoder *decoder)
                                       HEADER_MATCH_OLDEST_ADDRESS};
     inject(decoder, matches, sizeof(matches));
     return_stack_settle(&decoder->return_stack, false);
-}
-
-/** Only just before a Trace Info, which clears the address history that this disturbs. */
-static void inject_address(struct full_decoder *decoder, struct position to)
-{
-    bool is_thumb = to.isa == ISA_T32;
-    uint64_t payload = is_thumb
-                           ? (to.address & ~UINT64_C(0xff)) | bit_field(to.address, 7, 1)
-                           : (to.address & ~UINT64_C(0xffff)) | bit_field(to.address, 15, 9) << 8 |
-                                 bit_field(to.address, 8, 2);
-    uint8_t packet[1 + sizeof(payload)] = {(uint8_t)(HEADER_LONG_ADDRESS + is_thumb)};
-    payload = htole64(payload);
-    memcpy(packet + 1, &payload, sizeof(payload));
-    inject(decoder, packet, sizeof(packet));
 }
 
 /** Makes sure that the pop which OpenCSD is about to make, or not, is the right one. */
@@ -95,8 +86,12 @@ static void flush(struct full_decoder *decoder)
 
 static bool feed_element(struct full_decoder *decoder, const struct element *element)
 {
-    return full_decoder_feed(decoder, element->offset, decoder->input->bytes + element->offset,
-                             element->size);
+    const uint8_t *packet = decoder->input->bytes + element->offset;
+    if (!decoder->input->settings->idr8)
+        return full_decoder_feed(decoder, element->offset, packet, element->size);
+    struct restated restated = restate(element, packet);
+    return !restated.size ||
+           full_decoder_feed(decoder, element->offset, restated.bytes, restated.size);
 }
 
 static bool take_atoms(struct opencsd_engine *opencsd, const struct element *element)
@@ -136,15 +131,25 @@ static void prepare_trace_info(struct full_decoder *decoder)
 {
     const struct position *target = return_stack_candidate(&decoder->return_stack);
     if (target) {
-        inject_address(decoder, *target);
+        // This disturbs the address history, but the Trace Info clears that.
+        struct restated address = restate_address(target->address, target->isa == ISA_T32);
+        inject(decoder, address.bytes, address.size);
         decoder->is_located = true;
     }
     return_stack_clear(&decoder->return_stack);
 }
 
-static bool take(struct engine *engine, const struct element *element)
+/** OpenCSD does not pop before a Q or a source address, and would do so at the next atom. */
+static bool take_run(struct full_decoder *decoder, const struct element *element)
 {
-    struct opencsd_engine *opencsd = (struct opencsd_engine *)engine;
+    if (decoder->return_stack.is_pop_pending &&
+        settings_have_return_stack(decoder->input->settings))
+        empty_return_stack(decoder);
+    return feed_element(decoder, element);
+}
+
+static bool take_whole(struct opencsd_engine *opencsd, const struct element *element)
+{
     struct full_decoder *decoder = &opencsd->decoder;
     struct flow *flow = decoder->flow;
     if (element_is_p0(element) && flow->is_scope_stale && flow->choice.follows_time)
@@ -153,14 +158,13 @@ static bool take(struct engine *engine, const struct element *element)
         full_decoder_note_address(decoder, element->offset);
         return_stack_settle(&decoder->return_stack, false);
     }
-    if (flow->settings->idr8)
-        return feed_element(decoder, element);
-
     if (element->kind == ELEMENT_ATOMS)
         return take_atoms(opencsd, element);
     opencsd->has_unflushed = !element_is_p0(element);
     if (element->kind == ELEMENT_EXCEPTION)
         return take_exception(decoder, element);
+    if (element->kind == ELEMENT_Q || element->kind == ELEMENT_SOURCE_ADDRESS)
+        return take_run(decoder, element);
     if (element->kind == ELEMENT_TRACE_INFO)
         prepare_trace_info(decoder);
     if (element->kind == ELEMENT_TRACE_ON)
@@ -168,10 +172,46 @@ static bool take(struct engine *engine, const struct element *element)
     return feed_element(decoder, element);
 }
 
+static bool take_certain(struct engine *engine, const struct element *element)
+{
+    struct opencsd_engine *opencsd = (struct opencsd_engine *)engine;
+    // From 1.6.1 on, OpenCSD would make an object for each element of the depth.
+    if (element->kind == ELEMENT_TRACE_INFO && element->count && !opencsd->speculation.max_depth)
+        return false;
+    if (opencsd->has_waiting_q && element_is_p0(element))
+        return false;
+    if (element->kind == ELEMENT_Q && !element->has_address) {
+        opencsd->has_waiting_q = true;
+        opencsd->waiting_q = *element;
+        return true;
+    }
+    if (opencsd->has_waiting_q && element->kind == ELEMENT_ADDRESS) {
+        opencsd->has_waiting_q = false;
+        if (!take_whole(opencsd, &opencsd->waiting_q))
+            return false;
+    }
+    return take_whole(opencsd, element);
+}
+
+static void take_committed(void *context, const struct element *element)
+{
+    struct opencsd_engine *opencsd = context;
+    opencsd->has_refused = opencsd->has_refused || !take_certain(&opencsd->engine, element);
+}
+
+static bool take_speculative(struct engine *engine, const struct element *element)
+{
+    struct opencsd_engine *opencsd = (struct opencsd_engine *)engine;
+    return speculation_take(&opencsd->speculation, element) && !opencsd->has_refused;
+}
+
 static struct error *begin(struct engine *engine, const struct decoder_input *input,
                            struct flow *flow)
 {
-    ((struct opencsd_engine *)engine)->has_unflushed = false;
+    struct opencsd_engine *opencsd = (struct opencsd_engine *)engine;
+    opencsd->has_unflushed = opencsd->has_refused = opencsd->has_waiting_q = false;
+    speculation_begin(&opencsd->speculation, flow, take_committed, opencsd);
+    engine->take = input->settings->idr8 ? take_speculative : take_certain;
     return full_decoder_begin(decoder_of(engine), input, flow);
 }
 
@@ -183,15 +223,17 @@ static void hand_over(struct engine *engine, size_t offset)
 
 static void stop(struct engine *engine)
 {
-    struct full_decoder *decoder = decoder_of(engine);
-    if (!decoder->flow->settings->idr8)
-        flush(decoder);
-    full_decoder_stop(decoder);
+    struct opencsd_engine *opencsd = (struct opencsd_engine *)engine;
+    speculation_discard(&opencsd->speculation);
+    flush(&opencsd->decoder);
+    full_decoder_stop(&opencsd->decoder);
+    opencsd->has_refused = opencsd->has_waiting_q = false;
 }
 
 static void free_engine(struct engine *engine)
 {
     full_decoder_free(decoder_of(engine));
+    speculation_free(&((struct opencsd_engine *)engine)->speculation);
     free(engine);
 }
 
@@ -200,17 +242,27 @@ struct engine *opencsd_engine_new(void)
     struct opencsd_engine *opencsd = calloc(1, sizeof(*opencsd));
     if (!opencsd)
         return NULL;
-    opencsd->engine = (struct engine){begin, take, hand_over, stop, free_engine};
+    opencsd->engine = (struct engine){begin, take_certain, hand_over, stop, free_engine};
     return &opencsd->engine;
+}
+
+/** The first sync point of ETMv3 or PTM that begins after @offset, or the end of the input. */
+static size_t next_legacy_sync(const struct decoder_input *input, size_t offset)
+{
+    static const uint8_t sync[] = {0, 0, 0, 0, 0, 0x80};
+    const uint8_t *found =
+        memmem(input->bytes + offset + 1, input->size - offset - 1, sync, sizeof(sync));
+    return found ? (size_t)(found - input->bytes) : input->size;
 }
 
 void opencsd_engine_decode_legacy(struct engine *engine)
 {
     struct full_decoder *decoder = decoder_of(engine);
     const struct decoder_input *input = decoder->input;
-    for (size_t at = 0; at < input->size; at += LEGACY_FEED_BYTES) {
-        size_t size = (size_t)min_u64(LEGACY_FEED_BYTES, input->size - at);
-        if (!full_decoder_feed(decoder, at, input->bytes + at, size)) {
+    // A period at a time, so that a fatal error does not take the next sync point with it.
+    for (size_t at = 0, end; at < input->size; at = end) {
+        end = next_legacy_sync(input, at);
+        if (!full_decoder_feed(decoder, at, input->bytes + at, end - at)) {
             full_decoder_stop(decoder);
             flow_lose(decoder->flow, (struct loss){.reason = GAP_BAD_PACKET});
         }

@@ -9,10 +9,13 @@ static void clear(struct speculation *speculation)
     speculation->has_seen_trace_info = false;
 }
 
-void speculation_begin(struct speculation *speculation, struct walker *walker, uint32_t max_depth)
+void speculation_begin(struct speculation *speculation, struct flow *flow, element_fn *hand_on,
+                       void *context)
 {
-    speculation->walker = walker;
-    speculation->max_depth = max_depth;
+    speculation->flow = flow;
+    speculation->hand_on = hand_on;
+    speculation->context = context;
+    speculation->max_depth = flow->settings->idr8;
     clear(speculation);
 }
 
@@ -38,7 +41,7 @@ static void enqueue(struct speculation *speculation, const struct element *eleme
     if (VEC_PUSH(&speculation->queue, *element))
         speculation->depth += p0_count(element);
     else
-        speculation->walker->flow->is_out_of_memory = true;
+        speculation->flow->is_out_of_memory = true;
 }
 
 static void reclaim_queue(struct speculation *speculation)
@@ -64,13 +67,14 @@ static bool commit(struct speculation *speculation, uint64_t count)
         count -= used;
         speculation->depth -= used;
         if (used == p0_count(element)) {
-            walker_take(speculation->walker, element);
+            speculation->hand_on(speculation->context, element);
             speculation->oldest++;
             continue;
         }
         if (used) {
-            struct element atoms = {.kind = ELEMENT_ATOMS, .count = used, .value = element->value};
-            walker_take(speculation->walker, &atoms);
+            struct element atoms = *element;
+            atoms.count = used;
+            speculation->hand_on(speculation->context, &atoms);
             element->count -= used;
             element->value >>= used;
         }
@@ -135,6 +139,7 @@ static bool take_cancel(struct speculation *speculation, const struct element *e
 {
     if (element->added_atoms) {
         enqueue(speculation, &(struct element){.kind = ELEMENT_ATOMS,
+                                               .offset = element->offset,
                                                .count = element->added_atoms,
                                                .value = element->value});
         commit_at_least(speculation, 0);
@@ -154,7 +159,7 @@ bool speculation_take(struct speculation *speculation, const struct element *ele
         // The count is that of the last element which this packet commits.
         if (!commit_at_least(speculation, element->count))
             return false;
-        walker_take(speculation->walker, element);
+        speculation->hand_on(speculation->context, element);
         return true;
     case ELEMENT_TRACE_INFO:
         if (!speculation->has_seen_trace_info)
@@ -172,7 +177,7 @@ void speculation_discard(struct speculation *speculation)
 {
     for (size_t at = speculation->oldest; at < speculation->queue.count; at++) {
         if (survives_cancel(&speculation->queue.items[at]))
-            walker_take(speculation->walker, &speculation->queue.items[at]);
+            speculation->hand_on(speculation->context, &speculation->queue.items[at]);
     }
     clear(speculation);
 }

@@ -1,12 +1,14 @@
 // Holds back elements of a trace unit that speculates, until they are committed, and then hands
-// them to the walker.
+// them on.
 #pragma once
 
-#include "decoder/walker.h"
+#include "decoder/flow.h"
 
 /** A zeroed one is ready for speculation_begin(). */
 struct speculation {
-    struct walker *walker;
+    struct flow *flow;
+    element_fn *hand_on;
+    void *context;
     uint32_t max_depth;
     VEC(struct element) queue;
     size_t oldest;   // those before it have been handed on
@@ -15,7 +17,8 @@ struct speculation {
     bool has_seen_trace_info;
 };
 
-void speculation_begin(struct speculation *speculation, struct walker *walker, uint32_t max_depth);
+void speculation_begin(struct speculation *speculation, struct flow *flow, element_fn *hand_on,
+                       void *context);
 
 /** False if @element commits, cancels or corrects something that does not exist. */
 bool speculation_take(struct speculation *speculation, const struct element *element);

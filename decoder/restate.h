@@ -1,0 +1,22 @@
+// Packets that say what an element says, whatever came before them. When packets are kept from
+// OpenCSD, the rest cannot go as they are: each address is sent as its change from earlier ones.
+#pragma once
+
+#include "decoder/element.h"
+
+enum {
+    RESTATED_MAX_BYTES = 32
+};
+
+struct restated {
+    uint8_t bytes[RESTATED_MAX_BYTES];
+    size_t size;
+};
+
+struct restated restate_address(uint64_t address, bool is_thumb);
+
+/**
+ * @element, which is not atoms, as a unit that never speculates would send it: with no depth, and
+ * no commits in a cycle count. @packet is the bytes that it came from. May be empty.
+ */
+struct restated restate(const struct element *element, const uint8_t *packet);

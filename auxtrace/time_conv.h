@@ -20,6 +20,8 @@ static inline struct time_conv time_conv_parse(struct cursor body)
     conv.multiplier = cursor_u64(&body);
     conv.zero_ns = cursor_u64(&body);
     conv.is_known = !body.overrun && conv.shift < 64 && conv.multiplier != 0;
+    if (!conv.is_known)
+        return (struct time_conv){0};
     // The older form ends here, and the rest then reads as zero.
     conv.cycles = cursor_u64(&body);
     conv.mask = cursor_u64(&body);

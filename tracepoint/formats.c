@@ -1,5 +1,7 @@
 #include "tracepoint/formats.h"
 
+#include "tracepoint/format_guard.h"
+#include "tracepoint/payload_guard.h"
 #include "tracepoint/tracing_data.h"
 
 #include <event-parse.h>
@@ -21,11 +23,49 @@ struct tracepoint_formats {
     void *namer_context;
 };
 
+/** A format that is damaged costs only its own events their text. */
+static struct error *parse_format(struct tep_handle *tep, const struct format_text *format,
+                                  bool *is_whole)
+{
+    char *text = strndup((const char *)format->text.at, format->text.left);
+    TRY_ALLOC(text);
+    size_t length = format_guard_safe_length(text);
+    if (length)
+        tep_parse_event(tep, text, length, format->system);
+    else if (strcmp(format->system, "ftrace") != 0) // some of its own are irregular
+        *is_whole = false;
+    free(text);
+    return NULL;
+}
+
+/** A line is ADDRESS : "TEXT". */
+static void parse_printk_format(struct tep_handle *tep, const char *line)
+{
+    static const char separator[] = " : \"";
+    static const char ending[] = "\\n";
+    char *text;
+    uint64_t address = strtoull(line, &text, 16);
+    if (strncmp(text, separator, strlen(separator)) != 0)
+        return;
+    text += strlen(separator);
+    size_t length = strlen(text);
+    length -= length && text[length - 1] == '"';
+    if (length >= strlen(ending) &&
+        memcmp(text + length - strlen(ending), ending, strlen(ending)) == 0)
+        length -= strlen(ending);
+    // libtraceevent looks for this ending to cut it off, even before the start of a short text.
+    char *ended = NULL;
+    if (asprintf(&ended, "\"%.*s%s\"", (int)length, text, ending) < 0)
+        return;
+    tep_register_print_string(tep, ended, address);
+    free(ended);
+}
+
 static void parse_printk_formats(struct tep_handle *tep, struct cursor text)
 {
     char *copy = text.left ? strndup((const char *)text.at, text.left) : NULL;
-    if (copy)
-        tep_parse_printk_formats(tep, copy);
+    for (char *rest = copy; rest;)
+        parse_printk_format(tep, strsep(&rest, "\n"));
     free(copy);
 }
 
@@ -36,9 +76,8 @@ static struct error *parse_tracing_data(struct tep_handle *tep, struct cursor by
     tep_set_file_bigendian(tep, TEP_LITTLE_ENDIAN);
     tep_set_long_size(tep, data.long_size);
     tep_set_page_size(tep, data.page_size);
-    // A format that does not parse costs only its own events their text.
-    VEC_FOR (format, &data.formats)
-        tep_parse_event(tep, (const char *)format->text.at, format->text.left, format->system);
+    for (size_t i = 0; i < data.formats.count && !error; i++)
+        error = parse_format(tep, &data.formats.items[i], is_whole);
     parse_printk_formats(tep, data.printk_formats);
     tracing_data_free(&data);
     return error;
@@ -114,25 +153,6 @@ bool tracepoint_formats_name(struct tracepoint_formats *formats, uint64_t id, ch
     return format != NULL;
 }
 
-/** libtraceevent trusts the offsets in a format and in a payload, so check them first. */
-static bool fields_fit(const struct tep_format_field *field, struct cursor payload)
-{
-    for (; field; field = field->next) {
-        uint64_t end = (uint64_t)field->offset + (uint64_t)field->size;
-        if (field->offset < 0 || field->size < 0 || end > payload.left)
-            return false;
-        if (!(field->flags & TEP_FIELD_IS_DYNAMIC))
-            continue;
-        if (field->size != sizeof(uint32_t))
-            return false;
-        uint32_t location = load_u32(payload.at + field->offset);
-        uint64_t base = field->flags & TEP_FIELD_IS_RELATIVE ? end : 0;
-        if (base + bit_field(location, 15, 0) + bit_field(location, 31, 16) > payload.left)
-            return false;
-    }
-    return true;
-}
-
 const char *tracepoint_formats_print(struct tracepoint_formats *formats, uint64_t id,
                                      struct cursor payload)
 {
@@ -141,8 +161,7 @@ const char *tracepoint_formats_print(struct tracepoint_formats *formats, uint64_
         return "[the capture has no format for this event]";
     // libtraceevent picks the format by the payload's own first field.
     if (payload.left < sizeof(uint16_t) || load_u16(payload.at) != id ||
-        !fields_fit(format->format.common_fields, payload) ||
-        !fields_fit(format->format.fields, payload))
+        !payload_holds_fields(format, payload))
         return "[malformed payload]";
 
     // The zeros after the copy end any string that lacks its own.
@@ -153,7 +172,11 @@ const char *tracepoint_formats_print(struct tracepoint_formats *formats, uint64_
         return "[out of memory]";
     struct tep_record record = {.data = formats->payload.items, .size = (int)payload.left};
     trace_seq_reset(&formats->text);
+    int flags = format->flags;
+    if (!payload_suits_print_format(format, payload))
+        format->flags |= TEP_EVENT_FL_FAILED; // it then lists the fields by name
     tep_print_event(formats->tep, &formats->text, &record, "%s", TEP_PRINT_INFO);
+    format->flags = flags;
     if (formats->text.len && formats->text.buffer[formats->text.len - 1] == '\n') // as markers end
         formats->text.len--;
     trace_seq_terminate(&formats->text);

@@ -5,6 +5,11 @@
 #define TRACING_MAGIC "\x17\x08\x44tracing"
 #define TRACING_VERSION "0.6"
 #define ID_LINE "\nID: "
+#define MAX_FORMAT_BYTES (256 * KIB)
+
+enum {
+    MAX_FORMATS = 16384 // a kernel has a few thousand, and each takes longer to add than the last
+};
 
 /** A size of 64 bits, then that much text. */
 static struct cursor read_text(struct cursor *bytes)
@@ -23,6 +28,11 @@ static struct error *read_formats(struct cursor *bytes, const char *system,
 {
     for (uint32_t count = cursor_u32(bytes); count > 0 && !bytes->overrun; count--) {
         struct format_text format = {system, read_text(bytes)};
+        if (formats->count == MAX_FORMATS || format.text.left > MAX_FORMAT_BYTES)
+            return error_new(ERROR_FORMAT,
+                             "the capture's tracepoint formats pass the limit, which is %d of at "
+                             "most %zu KiB each; record fewer events",
+                             MAX_FORMATS, MAX_FORMAT_BYTES / KIB);
         TRY_ALLOC(!format.text.left || VEC_PUSH(formats, format));
     }
     return NULL;

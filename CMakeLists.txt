@@ -24,7 +24,8 @@ if(ETMSCOPE_WERROR)
 endif()
 if(ETMSCOPE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=address,undefined)
+  # OpenCSD is C++, and clang would leave its allocations with no callers to name.
+  add_link_options(-fsanitize=address,undefined $<$<C_COMPILER_ID:Clang>:-fsanitize-link-c++-runtime>)
 endif()
 
 include(cmake/Dependencies.cmake)

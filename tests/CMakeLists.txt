@@ -39,3 +39,7 @@ endforeach()
 
 add_executable(etmscope-case ${PROJECT_SOURCE_DIR}/test-data/generator/tools/etmscope_case.c)
 target_link_libraries(etmscope-case PRIVATE generator)
+
+if(CMAKE_C_FLAGS MATCHES "-fsanitize=fuzzer-no-link")
+  add_subdirectory(fuzz)
+endif()

@@ -95,6 +95,8 @@ static void diagnose_reason(const struct capture *capture, enum gap_reason reaso
 static void diagnose_each_loss(const struct capture *capture, const struct tally *tally,
                                const char *list, note_list *notes)
 {
+    if (capture->snapshot.better_framing) // that is the cause of all, and has its note
+        return;
     image_set_add_notes(&capture->machine->images, notes);
     size_t named = (size_t)min_u64(tally->code_losses.count, MAX_FILES_NAMED);
     for (size_t i = 0; i < named; i++)
@@ -138,11 +140,23 @@ static bool is_injected(const struct capture *capture)
            !capture->records_by_type[RECORD_AUX];
 }
 
+static void diagnose_lack_of_syncs(const struct capture *capture, note_list *notes)
+{
+    notes_add(notes,
+              "%s holds no sync point that is followed by an instruction. "
+              "Check that the trace unit and its sink were on, and that frames begin at its first "
+              "byte. --reg ETMCR=VALUE selects ETMv3 or PTM, and without it the trace must be "
+              "ETMv4 or ETE",
+              capture->name);
+}
+
 static void diagnose_lack_of_units(const struct capture *capture, note_list *notes)
 {
     const char *name = capture->name;
     uint64_t samples = capture->records_by_type[RECORD_SAMPLE];
-    if (!capture->file)
+    if (capture->recorder == RECORDER_BARE)
+        diagnose_lack_of_syncs(capture, notes);
+    else if (!capture->file)
         notes_add(notes,
                   "%s holds no instruction trace: [source_buffers] gives no buffer to an ETM, PTM "
                   "or ETE device. STM and ITM trace is skipped",
@@ -181,6 +195,9 @@ void diagnose_emptiness(const struct capture *capture, const struct tally *tally
     else if (capture->trace_bytes == 0 && capture->file && capture->file->is_cut_off)
         notes_add(notes, "%s is cut off before any trace. Copy the whole file, if there is one",
                   name);
+    else if (capture->snapshot.better_framing)
+        notes_add(notes, "no instruction was decoded from %s; try --raw %s", name,
+                  capture->snapshot.better_framing);
     else if (capture->units.units.count == 0)
         diagnose_lack_of_units(capture, notes);
     else if (tally->code_losses.count)
@@ -193,6 +210,8 @@ void diagnose_emptiness(const struct capture *capture, const struct tally *tally
                   GROUPED(capture->trace_bytes), name, meanings[reason]);
     else if (capture->trace_bytes == 0 && capture->machine->is_flat)
         notes_add(notes, "%s holds no trace. Check that the trace unit and its sink were on", name);
+    else if (capture->recorder == RECORDER_BARE)
+        diagnose_lack_of_syncs(capture, notes);
     else if (capture->trace_bytes == 0)
         notes_add(notes,
                   "%s was recorded with cs_etm, but holds no trace. Check that a sink was "

@@ -1,8 +1,9 @@
 #include "auxtrace/bare_buffer.h"
 
-#include <fnmatch.h>
+#include "auxtrace/sync_survey.h"
 
-#define READ_BYTES (64 * KIB)
+#include <fnmatch.h>
+#include <stdio.h>
 
 /** Registers that are often listed beside the others, and change nothing. */
 static bool is_needless(const char *assignment)
@@ -83,39 +84,33 @@ struct error *bare_options_describe_unit(const struct bare_options *options,
     return NULL;
 }
 
-static struct error *find_ids(const struct source *frames, bool has_bytes[TRACE_ID_COUNT + 1])
+static struct error *add_unit_for_each_id(struct snapshot_buffer *buffer, struct trace_unit unit)
 {
-    uint8_t bytes[READ_BYTES];
-    uint8_t id = TRACE_ID_NOT_YET_SEEN;
-    for (uint64_t offset = 0; offset < frames->size; offset += READ_BYTES) {
-        size_t size = (size_t)min_u64(READ_BYTES, frames->size - offset);
-        TRY(source_read(frames, offset, bytes, size));
-        for (size_t at = 0; at + FRAME_BYTES <= size; at += FRAME_BYTES) {
-            if (has_bytes[id] && !frame_changes_id(bytes + at))
-                continue;
-            struct frame_contents contents;
-            frame_unpack(bytes + at, &id, &contents);
-            for (size_t i = 0; i < contents.count; i++)
-                has_bytes[contents.owners[i]] = true;
-        }
+    struct id_survey by_id[TRACE_ID_COUNT] = {0};
+    TRY(sync_survey_ids(buffer->bytes, unit.settings.protocol, by_id));
+    for (unit.trace_id = 0; unit.trace_id < TRACE_ID_COUNT; unit.trace_id++) {
+        unit.cpu = (int32_t)buffer->units.count;
+        if (by_id[unit.trace_id].syncs)
+            TRY_ALLOC(VEC_PUSH(&buffer->units, unit));
+        else
+            buffer->is_other_trace[unit.trace_id] = by_id[unit.trace_id].bytes > 0;
     }
     return NULL;
 }
 
-static struct error *add_unit_for_each_id(struct snapshot_buffer *buffer, struct trace_unit unit,
-                                          note_list *notes)
+static void note_skipped_ids(const struct snapshot_buffer *buffer, note_list *notes)
 {
-    bool has_bytes[TRACE_ID_COUNT + 1] = {false};
-    TRY(find_ids(buffer->bytes, has_bytes));
-    for (unit.trace_id = 0; unit.trace_id < TRACE_ID_COUNT; unit.trace_id++) {
-        unit.cpu = (int32_t)buffer->units.count;
-        if (trace_id_is_source(unit.trace_id) && has_bytes[unit.trace_id])
-            TRY_ALLOC(VEC_PUSH(&buffer->units, unit));
+    char list[TRACE_ID_COUNT * sizeof(" 0x00")];
+    char *end = list;
+    for (unsigned id = 0; id < TRACE_ID_COUNT; id++) {
+        if (buffer->is_other_trace[id])
+            end += snprintf(end, sizeof(" 0x00"), " %#x", id);
     }
-    if (buffer->units.count == 0 && buffer->bytes->size)
-        notes_add(notes, "no frame of %s names a trace ID; if it has no frames, use --raw stream",
-                  buffer->bytes->name);
-    return NULL;
+    if (end > list && buffer->units.count)
+        notes_add(notes,
+                  "%s: trace with no sync point is skipped, under trace ID%s. It is too short, or "
+                  "from another kind of source",
+                  buffer->bytes->name, list);
 }
 
 struct error *bare_buffer_read(struct snapshot *snapshot, const char *path,
@@ -124,12 +119,26 @@ struct error *bare_buffer_read(struct snapshot *snapshot, const char *path,
 {
     struct trace_unit unit = {0};
     TRY(bare_options_describe_unit(options, &unit));
-    TRY(snapshot_add_buffer(snapshot, path, options->framing, temp_dir, notes));
+    AUTO(source_free) struct source *file = NULL;
+    TRY(source_open(path, temp_dir, NULL, &file));
+    enum framing best = options->framing;
+    TRY(sync_survey_framing(file, unit.settings.protocol, &best));
+    TRY(snapshot_add_buffer(snapshot, &file, options->framing, temp_dir));
     struct snapshot_buffer *buffer = VEC_LAST(&snapshot->buffers);
     snapshot->name = buffer->bytes->name;
-    if (!buffer->is_raw)
-        TRY(add_unit_for_each_id(buffer, unit, notes));
-    if (buffer->units.count == 0)
+    if (buffer->is_raw)
         TRY_ALLOC(VEC_PUSH(&buffer->units, unit));
+    else
+        TRY(add_unit_for_each_id(buffer, unit));
+
+    if (best == options->framing) {
+        note_skipped_ids(buffer, notes);
+        return NULL;
+    }
+    snapshot->better_framing = framing_names[best];
+    notes_add(notes,
+              "%s does not look like --raw %s, so what is decoded from it may be false. It syncs "
+              "as --raw %s",
+              snapshot->name, framing_names[options->framing], snapshot->better_framing);
     return NULL;
 }

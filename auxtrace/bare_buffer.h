@@ -23,7 +23,7 @@ MUST_CHECK struct error *bare_options_set_core(struct bare_options *options, con
 MUST_CHECK struct error *bare_options_describe_unit(const struct bare_options *options,
                                                     struct trace_unit *unit);
 
-/** In frames, each trace ID that has bytes is a unit; their CPUs count from 0 in order of ID. */
+/** In frames, each trace ID with a sync point is a unit; their CPUs count from 0 in order of ID. */
 MUST_CHECK struct error *bare_buffer_read(struct snapshot *snapshot, const char *path,
                                           const struct bare_options *options, const char *temp_dir,
                                           note_list *notes);

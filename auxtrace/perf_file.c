@@ -99,6 +99,56 @@ static struct error *read_feature_table(struct perf_file *file, const uint8_t *b
     return NULL;
 }
 
+/**
+ * For a header that gives the records no size. They end where the feature table begins, whose first
+ * entry points just past it; or at zeros, for room that was never written; or with the file.
+ */
+static struct error *find_end_of_records(struct perf_file *file, struct cursor bitmap,
+                                         bool *has_table)
+{
+    uint64_t table_bytes = 0;
+    for (size_t i = 0; bitmap.left >= PERF_FEATURE_BITS / 8 && i < PERF_FEATURE_BITS / 8; i++)
+        table_bytes += SECTION_ENTRY_BYTES * (uint64_t)__builtin_popcount(bitmap.at[i]);
+
+    struct extent *records = &file->records;
+    records->size = file->source->size - records->offset;
+    struct record_reader reader = record_reader_over(*records, 32 * KIB);
+    struct error *error = NULL;
+    struct perf_record record;
+    for (bool found = true; found && !error;)
+        error = record_reader_next(&reader, &record, &found);
+    record_reader_free(&reader);
+    if (error || reader.stop != READER_DAMAGED)
+        return error;
+
+    uint8_t word[sizeof(uint64_t)];
+    TRY(source_read(file->source, reader.offset, word, sizeof(word)));
+    *has_table = table_bytes && load_u64(word) == reader.offset + table_bytes;
+    if (*has_table || load_u64(word) == 0)
+        records->size = reader.offset - records->offset;
+    return NULL;
+}
+
+static struct error *read_unfinished_file(struct perf_file *file, struct cursor bitmap)
+{
+    bool has_table = false;
+    TRY(find_end_of_records(file, bitmap, &has_table));
+    if (!has_table) {
+        file->is_cut_off = true;
+        notes_add(file->notes,
+                  "%s is cut off: `perf record` was killed before it finished the file. Reading "
+                  "all that is whole; build-ids, event names and tracepoint formats are lost",
+                  file->source->name);
+        return NULL;
+    }
+    if (file->records.size)
+        notes_add(file->notes,
+                  "%s is unfinished: `perf record` was killed before it wrote the size of the "
+                  "records. They are all there",
+                  file->source->name);
+    return read_feature_table(file, bitmap.at);
+}
+
 static struct error *read_file_form(struct perf_file *file, struct cursor header)
 {
     uint64_t stride = cursor_u64(&header);
@@ -111,17 +161,13 @@ static struct error *read_file_form(struct perf_file *file, struct cursor header
 
     uint64_t present = file->source->size - file->records.offset;
     if (file->records.size == 0 && present > 0)
-        notes_add(file->notes,
-                  "%s is cut off: `perf record` was killed before it finished the file. Reading "
-                  "all that is whole; build-ids, event names and tracepoint formats are lost",
-                  file->source->name);
-    else if (file->records.size > present)
-        notes_add(file->notes,
-                  "%s is cut off: it holds %" PRIu64 " of %" PRIu64 " bytes of records. Reading "
-                  "all that is whole; build-ids, event names and tracepoint formats are lost",
-                  file->source->name, present, file->records.size);
-    else
+        return read_unfinished_file(file, header);
+    if (file->records.size <= present)
         return header.left < PERF_FEATURE_BITS / 8 ? NULL : read_feature_table(file, header.at);
+    notes_add(file->notes,
+              "%s is cut off: it holds %" PRIu64 " of %" PRIu64 " bytes of records. Reading "
+              "all that is whole; build-ids, event names and tracepoint formats are lost",
+              file->source->name, present, file->records.size);
     file->is_cut_off = true;
     file->records.size = present;
     return NULL;
@@ -139,20 +185,23 @@ static struct error *read_header(struct perf_file *file)
                          "perf.data only",
                          source->name);
     if (unpack_recognises_start(bytes, size))
-        return error_new(ERROR_UNSUPPORTED,
-                         "%s is compressed, not perf.data. An archive cannot come through a pipe: "
-                         "save it, and give -i the file",
-                         source->name);
+        return error_new(
+            ERROR_UNSUPPORTED,
+            "%s is compressed or an archive, not perf.data. An archive must be a file, "
+            "not a pipe: save it, and give -i its name",
+            source->name);
     if (starts_with_counts_magic(bytes, size))
         return error_new(ERROR_UNSUPPORTED,
                          "%s is a counts file, not perf.data. Only `merge` reads one from a pipe: "
                          "save it, and give -i the file",
                          source->name);
     if (!starts_with_magic(bytes, size))
-        return error_new(ERROR_FORMAT,
-                         "%s is not a perf.data file: it %s. Give -i the file that `perf record "
-                         "-e cs_etm//` wrote",
-                         source->name, size ? "does not begin with " PERF_MAGIC : "is empty");
+        return error_new(
+            ERROR_FORMAT,
+            "%s is not a perf.data file: it %s. Give -i the file that `perf record "
+            "-e cs_etm//` wrote. A snapshot is given by its folder or snapshot.ini, and a bare "
+            "trace buffer needs --raw",
+            source->name, size ? "does not begin with " PERF_MAGIC : "is empty");
 
     struct cursor header = cursor_over(bytes + MAGIC_BYTES, size - MAGIC_BYTES);
     uint64_t header_size = cursor_u64(&header);

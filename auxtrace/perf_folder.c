@@ -17,13 +17,14 @@ static struct error *open_member(const char *folder, const char *name, struct so
     char *path;
     TRY_ALLOC(asprintf(&path, "%s/%s", folder, name) >= 0);
     struct stat status;
-    struct error *error =
-        stat(path, &status) == 0 && S_ISREG(status.st_mode)
-            ? source_open(path, NULL, NULL, out)
-            : error_new(ERROR_FORMAT,
-                        "%s is a folder, but not a perf.data directory: it holds no file called "
-                        "%s. Give -i what `perf record` wrote",
-                        folder, name);
+    struct error *error = stat(path, &status) == 0 && S_ISREG(status.st_mode)
+                              ? source_open(path, NULL, NULL, out)
+                              : error_new(ERROR_FORMAT,
+                                          "%s is a folder, but not a perf.data directory or a "
+                                          "snapshot: it holds no file called "
+                                          "%s or snapshot.ini. Give -i what `perf record` wrote, "
+                                          "or an archive as it is, not unpacked",
+                                          folder, name);
     free(path);
     return error;
 }

@@ -15,6 +15,9 @@ enum framing {
     FRAMING_STREAM,  // one unit's bytes
 };
 
+/** The words of --raw, in that order, and then NULL. */
+extern const char *const framing_names[];
+
 struct snapshot_buffer {
     struct source *bytes; // plain frames, whatever the framing was, unless `is_raw`
     bool is_raw;
@@ -33,14 +36,14 @@ struct snapshot_dump {
 /** A zeroed one is empty. */
 struct snapshot {
     const char *name;
+    const char *better_framing; // of a bare buffer: the name of one that fits it better, or NULL
     VEC(struct snapshot_buffer) buffers; // in the order in which to decode them
     VEC(struct snapshot_dump) dumps;
     struct arena storage;
 };
 
-/** Appends the file at @path as a buffer that has no units yet. */
-MUST_CHECK struct error *snapshot_add_buffer(struct snapshot *snapshot, const char *path,
-                                             enum framing framing, const char *temp_dir,
-                                             note_list *notes);
+/** Appends a buffer that has no units yet. If that can use @file as it is, it takes it. */
+MUST_CHECK struct error *snapshot_add_buffer(struct snapshot *snapshot, struct source **file,
+                                             enum framing framing, const char *temp_dir);
 
 void snapshot_free(struct snapshot *snapshot);

@@ -157,7 +157,16 @@ static struct error *open_buffer(const struct folder *folder, const char *sectio
     TRY(read_framing(&folder->trace, section, &framing));
     TRY(ini_require(&folder->trace, section, "file", &file));
     TRY(snapshot_reader_find(reader, &folder->trace, file, &path, NULL));
-    return snapshot_add_buffer(reader->snapshot, path, framing, reader->temp_dir, reader->notes);
+    AUTO(source_free) struct source *source = NULL;
+    TRY(source_open(path, reader->temp_dir, NULL, &source));
+    bool has_bytes = source->size > 0;
+    TRY(snapshot_add_buffer(reader->snapshot, &source, framing, reader->temp_dir));
+    if (has_bytes && VEC_LAST(&reader->snapshot->buffers)->bytes->size == 0)
+        notes_add(reader->notes,
+                  "%s holds no frame after a frame sync (ff ff ff 7f), so it is not what a trace "
+                  "port sends. If it is from an on-chip buffer, its format is `coresight`",
+                  path);
+    return NULL;
 }
 
 static struct error *add_source(const struct folder *folder, const struct device *device)

@@ -34,10 +34,8 @@ static bool match_case(char *path, char *slash)
     return matches <= 1;
 }
 
-enum path_outcome snapshot_path_find(const char *folder, const char *name, char path[PATH_MAX])
+static enum path_outcome find_relative(const char *folder, const char *name, char path[PATH_MAX])
 {
-    if (is_absolute(name))
-        return PATH_OUTSIDE;
     if (strlen(folder) + strlen("/") + strlen(name) >= PATH_MAX)
         return PATH_TOO_LONG;
     char *top = stpcpy(path, folder);
@@ -61,4 +59,16 @@ enum path_outcome snapshot_path_find(const char *folder, const char *name, char 
     }
     struct stat status;
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? PATH_FOUND : PATH_MISSING;
+}
+
+enum path_outcome snapshot_path_find(const char *folder, const char *name, char path[PATH_MAX])
+{
+    if (!is_absolute(name))
+        return find_relative(folder, name, path);
+    // It is a path on the machine that made the snapshot, of which only the file's name has
+    // meaning.
+    const char *last = name + strlen(name);
+    while (last > name && !strchr(SEPARATORS ":", last[-1]))
+        last--;
+    return find_relative(folder, last, path);
 }

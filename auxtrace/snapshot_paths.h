@@ -1,5 +1,6 @@
 // Finds the files that a snapshot names. Snapshots are often made on Windows, so a path may have
-// backslashes, and a letter case that is not the file's.
+// backslashes, and a letter case that is not the file's. Of an absolute path, only the last part
+// counts.
 #pragma once
 
 #include "base/error.h"
@@ -9,7 +10,7 @@
 enum path_outcome {
     PATH_FOUND,
     PATH_MISSING,   // or not a plain file
-    PATH_OUTSIDE,   // it is absolute, or climbs out of the folder
+    PATH_OUTSIDE,   // it climbs out of the folder
     PATH_AMBIGUOUS, // no name is exact, and several differ from it in letter case only
     PATH_TOO_LONG,
 };

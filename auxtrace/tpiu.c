@@ -63,17 +63,24 @@ static void take_input(struct deframer *deframer, bool is_last)
         memmove(input->items, input->items + at, input->count);
 }
 
+/** @bytes begin at a block. */
+static void take_blocks(struct deframer *deframer, const uint8_t *bytes, size_t size,
+                        bool is_dstream, bool is_last)
+{
+    size_t trace_bytes = is_dstream ? DSTREAM_TRACE_BYTES : DSTREAM_BLOCK_BYTES;
+    for (size_t at = 0; at < size; at += DSTREAM_BLOCK_BYTES)
+        pack_bytes(&deframer->input, bytes + at, (size_t)min_u64(trace_bytes, size - at));
+    take_input(deframer, is_last);
+}
+
 static struct error *extract(struct deframer *deframer, const struct source *port, bool is_dstream,
                              struct source *frames)
 {
     uint8_t bytes[READ_BYTES];
-    size_t trace_bytes = is_dstream ? DSTREAM_TRACE_BYTES : DSTREAM_BLOCK_BYTES;
     for (uint64_t offset = 0; offset < port->size; offset += READ_BYTES) {
         size_t size = (size_t)min_u64(READ_BYTES, port->size - offset);
         TRY(source_read(port, offset, bytes, size));
-        for (size_t at = 0; at < size; at += DSTREAM_BLOCK_BYTES)
-            pack_bytes(&deframer->input, bytes + at, (size_t)min_u64(trace_bytes, size - at));
-        take_input(deframer, offset + size == port->size);
+        take_blocks(deframer, bytes, size, is_dstream, offset + size == port->size);
         TRY_ALLOC(!deframer->input.failed && !deframer->output.failed);
         TRY(source_append(frames, deframer->output.bytes.items, deframer->output.bytes.count));
         packer_clear(&deframer->output);
@@ -88,4 +95,14 @@ struct error *tpiu_extract_frames(const struct source *port, bool is_dstream, st
     packer_free(&deframer.input);
     packer_free(&deframer.output);
     return error;
+}
+
+struct error *tpiu_extract_sample(const byte_vec *port, bool is_dstream, byte_vec *frames)
+{
+    struct deframer deframer = {0};
+    take_blocks(&deframer, port->items, port->count, is_dstream, true);
+    bool has_failed = deframer.input.failed || deframer.output.failed;
+    packer_free(&deframer.input);
+    *frames = deframer.output.bytes;
+    return has_failed ? error_no_memory() : NULL;
 }

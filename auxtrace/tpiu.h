@@ -10,3 +10,7 @@
  */
 MUST_CHECK struct error *tpiu_extract_frames(const struct source *port, bool is_dstream,
                                              struct source *frames);
+
+/** The same in memory. The caller frees @frames, even after an error. */
+MUST_CHECK struct error *tpiu_extract_sample(const byte_vec *port, bool is_dstream,
+                                             byte_vec *frames);

@@ -158,10 +158,27 @@ void output_file_free(struct output_file *file)
     free(file);
 }
 
+static bool lies_within(const char *path, const char *folder)
+{
+    char *inner = realpath(path, NULL);
+    char *outer = realpath(folder, NULL);
+    bool is_within =
+        inner && outer && strncmp(inner, outer, strlen(outer)) == 0 && inner[strlen(outer)] == '/';
+    free(inner);
+    free(outer);
+    return is_within;
+}
+
 bool output_would_replace(const char *path, const char *input_path)
 {
     struct stat output;
     struct stat input;
-    return input_path && stat(path, &output) == 0 && stat(input_path, &input) == 0 &&
-           output.st_dev == input.st_dev && output.st_ino == input.st_ino;
+    if (!input_path || strcmp(path, "-") == 0 || stat(path, &output) != 0 ||
+        !S_ISREG(output.st_mode) ||
+        (strcmp(input_path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(input_path, &input)) !=
+            0)
+        return false;
+    if (S_ISDIR(input.st_mode))
+        return lies_within(path, input_path);
+    return output.st_dev == input.st_dev && output.st_ino == input.st_ino;
 }

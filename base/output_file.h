@@ -28,5 +28,8 @@ MUST_CHECK struct error *output_file_commit(struct output_file *file);
 void output_file_free(struct output_file *file);
 DEFINE_AUTO(output_file_free, output_file)
 
-/** Whether a file written to @path would replace the one at @input_path, which may be NULL. */
+/**
+ * Whether a file written to @path would replace the input, or a file in it if that is a folder.
+ * @input_path may be NULL, or "-" for standard input.
+ */
 bool output_would_replace(const char *path, const char *input_path);

@@ -112,7 +112,7 @@ const struct command archive_command = {
         "or .xz chooses the compression; any other means zstd.\n",
     .examples = "  etmscope archive -i perf.data -o run.tar.zst\n"
                 "  etmscope report -i run.tar.zst\n",
-    .shared_groups = OPTIONS_COMMON,
+    .shared_groups = OPTIONS_COMMON & ~OPTIONS_DUMPS,
     .own_options = OPTION_GROUP("Options", archive_specs),
     .settings_size = sizeof(struct archive_settings),
     .run = run_archive,

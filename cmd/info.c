@@ -1,5 +1,6 @@
 #include "export/info.h"
 #include "cmd/command.h"
+#include "cmd/member_names.h"
 #include "export/counts_info.h"
 
 enum info_format {
@@ -52,6 +53,7 @@ static struct error *run_info(struct session *session, void *opaque_settings)
     struct checkup checkup = {0};
     struct error *error =
         checkup_make(&checkup, session->capture, session->timeline, session->options.engine);
+    member_names_apply_to_all(&checkup.advice);
     if (!error && settings->format == INFO_JSON)
         info_write_json(&checkup, session->output);
     else if (!error)

@@ -3,7 +3,6 @@
 #include "cmd/command.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct inject_settings {
@@ -17,31 +16,6 @@ static const struct option_spec inject_specs[] = {
      SETS(inject_settings, strips)},
 };
 
-/** Whether the file @path exists, and lies somewhere below @folder. */
-static bool lies_within(const char *path, const char *folder)
-{
-    char *inner = realpath(path, NULL);
-    char *outer = realpath(folder, NULL);
-    bool is_within =
-        inner && outer && strncmp(inner, outer, strlen(outer)) == 0 && inner[strlen(outer)] == '/';
-    free(inner);
-    free(outer);
-    return is_within;
-}
-
-static bool is_part_of_input(const char *path, const char *input)
-{
-    struct stat written;
-    struct stat read;
-    bool has_input =
-        (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &read) : stat(input, &read)) == 0;
-    if (!has_input || stat(path, &written) != 0)
-        return false;
-    if (S_ISDIR(read.st_mode))
-        return lies_within(path, input);
-    return written.st_dev == read.st_dev && written.st_ino == read.st_ino;
-}
-
 static struct error *check_usage(const struct options *options, const char *output_path)
 {
     if (!output_path)
@@ -52,8 +26,7 @@ static struct error *check_usage(const struct options *options, const char *outp
     if (options->itrace.stack_depth)
         return error_new(ERROR_USAGE, "--itrace: inject writes no call chains, so leave out g; "
                                       "`etmscope export` has formats for call stacks");
-    if (is_part_of_input(output_path, options->capture.path) ||
-        options_would_lose_input(options, output_path))
+    if (options_would_lose_input(options, output_path))
         return error_new(ERROR_USAGE,
                          "-o %s would write over the capture, and its trace would be lost; name "
                          "another file",

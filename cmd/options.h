@@ -30,7 +30,7 @@ struct option_group {
     }
 
 enum {
-    MAX_OPTION_GROUPS = 8
+    MAX_OPTION_GROUPS = 10
 };
 
 /** The options that one command takes, and what each group of them sets. */

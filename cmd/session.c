@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cmd/cgroup_options.h"
 #include "cmd/lists.h"
+#include "machine/root_path.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -21,13 +22,11 @@ static struct error *require_vmlinux(const struct search_paths *search)
 {
     if (!search->vmlinux || access(search->vmlinux, F_OK) == 0)
         return NULL;
-    char *inside = NULL;
-    TRY_ALLOC(asprintf(&inside, "%s/%s", search->symfs ? search->symfs : ".", search->vmlinux) >=
-              0);
-    struct error *error =
-        access(inside, F_OK) == 0 ? NULL : error_from_errno("--vmlinux %s", search->vmlinux);
-    free(inside);
-    return error;
+    char inside[PATH_MAX];
+    if (search->symfs && root_path_resolve(search->symfs, search->vmlinux, inside) &&
+        access(inside, F_OK) == 0)
+        return NULL;
+    return error_from_errno("--vmlinux %s", search->vmlinux);
 }
 
 struct error *session_open_input(struct session *session)

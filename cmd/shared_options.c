@@ -78,11 +78,9 @@ static struct error *add_symdir(void *target, const char *value)
 
 static struct error *set_raw(void *target, const char *value)
 {
-    // In the order of enum framing.
-    const char *const names[] = {"frames", "tpiu", "dstream", "stream", NULL};
     struct bare_options *bare = &options_of(target)->capture.bare;
     bare->is_bare = true;
-    return option_choose("--raw", value, names, &bare->framing);
+    return option_choose("--raw", value, framing_names, &bare->framing);
 }
 
 static struct error *set_register(void *target, const char *value)
@@ -213,10 +211,15 @@ static struct error *add_input(void *target, const char *value)
 static const struct option_spec input_specs[] = {
     {'i', "input", "PATH", "the capture (default perf.data; - is stdin); again to merge another",
      CALLS(add_input)},
-    {0, "raw", "FORMAT", "it is a bare buffer: frames, tpiu, dstream or stream", CALLS(set_raw)},
+    {'f', "force", NULL, "accepted, as perf has it, and ignored", CALLS(option_ignore)},
+};
+
+static const struct option_spec dump_specs[] = {
+    {0, "raw", "FORMAT", "-i is a bare buffer: frames, tpiu, dstream or stream", CALLS(set_raw)},
     {0, "reg", "NAME=VALUE", "with --raw, a register of the trace unit", CALLS(set_register)},
     {0, "core", "TYPE", "with --raw, the core, as in Cortex-M7", CALLS(set_core)},
-    {'f', "force", NULL, "accepted, as perf has it, and ignored", CALLS(option_ignore)},
+    {0, "image", "FILE[@ADDR]", "code for a snapshot or --raw: ELF, or raw bytes",
+     CALLS(add_image)},
 };
 
 static const struct option_spec code_specs[] = {
@@ -224,8 +227,6 @@ static const struct option_spec code_specs[] = {
      CALLS(set_buildid_dir)},
     {0, "symfs", "DIR", "a copy of the traced machine's root folder", CALLS(set_symfs)},
     {0, "symdir", "DIR", "binaries anywhere below DIR, found by build-id", CALLS(add_symdir)},
-    {0, "image", "FILE[@ADDR]", "code for a snapshot or --raw: ELF, or raw bytes",
-     CALLS(add_image)},
     {'k', "vmlinux", "FILE", "the kernel image", SETS(options, capture.search.vmlinux)},
     {0, "kallsyms", "FILE", "a copy of /proc/kallsyms", CALLS(set_kallsyms)},
     {0, "guestvmlinux", "FILE", "the kernel image of a KVM guest",
@@ -265,8 +266,11 @@ void options_offer(struct options *options, unsigned groups, struct option_set *
 {
     // In the order of the bits of enum shared_group.
     static const struct option_group shared[] = {
-        OPTION_GROUP("Input", input_specs),     OPTION_GROUP("Where the code is", code_specs),
-        OPTION_GROUP("Filters", filter_specs),  OPTION_GROUP("Decoding", decoding_specs),
+        OPTION_GROUP("Input", input_specs),
+        OPTION_GROUP("Snapshots and bare buffers", dump_specs),
+        OPTION_GROUP("Where the code is", code_specs),
+        OPTION_GROUP("Filters", filter_specs),
+        OPTION_GROUP("Decoding", decoding_specs),
         OPTION_GROUP("General", general_specs),
     };
     if (groups & OPTIONS_LIVE)

@@ -7,12 +7,14 @@
 
 enum shared_group {
     OPTIONS_INPUT = 1 << 0,
-    OPTIONS_CODE = 1 << 1,
-    OPTIONS_FILTERS = 1 << 2,
-    OPTIONS_DECODING = 1 << 3,
-    OPTIONS_GENERAL = 1 << 4,
+    OPTIONS_DUMPS = 1 << 1, // snapshots and bare buffers
+    OPTIONS_CODE = 1 << 2,
+    OPTIONS_FILTERS = 1 << 3,
+    OPTIONS_DECODING = 1 << 4,
+    OPTIONS_GENERAL = 1 << 5,
     OPTIONS_LIVE = 1 << 8, // its --pid takes the place of the filter's
-    OPTIONS_COMMON = OPTIONS_INPUT | OPTIONS_CODE | OPTIONS_DECODING | OPTIONS_GENERAL,
+    OPTIONS_COMMON =
+        OPTIONS_INPUT | OPTIONS_DUMPS | OPTIONS_CODE | OPTIONS_DECODING | OPTIONS_GENERAL,
 };
 
 struct options {

@@ -1,6 +1,7 @@
 #include "cmd/terminal.h"
 
 #include "base/text.h"
+#include "cmd/member_names.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -39,7 +40,9 @@ struct style terminal_style(int fd)
 
 void terminal_say(const char *kind, const char *text)
 {
-    char *escaped = text_escape(text);
+    char *named = member_names_apply(text);
+    char *escaped = text_escape(named ? named : text);
+    free(named);
     fprintf(stderr, "etmscope: %s%s%s\n", kind ? kind : "", kind ? ": " : "",
             escaped ? escaped : "out of memory");
     free(escaped);

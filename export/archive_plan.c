@@ -5,6 +5,7 @@
 #include "machine/debug_files.h"
 #include "machine/elf_symbols.h"
 
+#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -119,7 +120,9 @@ static struct error *add_debug_file(struct archive_plan *plan, struct image *ima
         return NULL;
     if (binary->build_id.size > 1)
         return add_by_build_id(plan, item, &binary->build_id, "debug");
-    const char *link = path_base_name(item.elf->path);
+    GElf_Word crc = 0;
+    const char *link = dwelf_elf_gnu_debuglink(binary->elf, &crc);
+    link = path_base_name(link ? link : item.elf->path);
     if (image->identity.kind == IMAGE_KERNEL || image->identity.kind == IMAGE_GUEST_KERNEL)
         return add(plan, item, ".debug/%s", link);
     const char *name = without_root(image->identity.name);

@@ -112,7 +112,7 @@ static struct error *unpack_inner(struct reading *reading)
     const char *path = NULL;
     const char *inner = NULL;
     TRY(join(reading, reading->outer, reading->finds.tarball, &path));
-    TRY(join(reading, reading->folder, "inner", &inner));
+    TRY(join(reading, reading->folder, ARCHIVE_INNER_FOLDER, &inner));
     AUTO(source_free) struct source *source = NULL;
     TRY(source_open(path, NULL, NULL, &source));
     char *name;
@@ -144,7 +144,7 @@ static struct error *read_archive(struct reading *reading, const struct source *
 {
     if (mkdir(reading->folder, S_IRWXU) != 0)
         return error_from_errno("cannot make %s", reading->folder);
-    TRY(join(reading, reading->folder, "outer", &reading->outer));
+    TRY(join(reading, reading->folder, ARCHIVE_OUTER_FOLDER, &reading->outer));
     TRY(unpack_tarball(source, reading->outer, &reading->budget, reading->notes, &reading->finds));
     const char *manifest = NULL;
     TRY(find_member(reading, reading->outer, ARCHIVE_MANIFEST, &manifest));

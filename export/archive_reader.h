@@ -6,6 +6,10 @@
 #include "base/notes.h"
 #include "timeline/capture.h"
 
+// Below the folder that is unpacked to: the members, and those of a tar file among them.
+#define ARCHIVE_OUTER_FOLDER "outer"
+#define ARCHIVE_INNER_FOLDER "inner"
+
 /** A zeroed one is empty. A path is NULL where the archive has no such part. */
 struct archive_contents {
     const char *capture;

@@ -67,7 +67,7 @@ struct elf_file *debug_file_find(struct finder *finder, const struct elf_file *f
     const char *link = dwelf_elf_gnu_debuglink(file->elf, &wanted.link_crc);
     wanted.link_name = link ? path_base_name(link) : NULL;
 
-    struct search search = {.accepts = is_its_debug_file, .wanted = &wanted};
+    struct search search = {.accepts = is_its_debug_file, .wanted = &wanted, .verifies = true};
     try_symdirs(&search, finder);
     if (paths->buildid_dir)
         search_try_build_id(&search, paths->buildid_dir, "", &file->build_id, "/debug");

@@ -1,6 +1,7 @@
 #include "machine/finder.h"
 
 #include "machine/debuginfod.h"
+#include "machine/root_path.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
@@ -180,7 +181,7 @@ static void try_vmlinux(struct search *search, const char *vmlinux)
     const struct wanted_file *wanted = search->wanted;
     search_try(search, "%s", vmlinux);
     if (wanted->paths->symfs)
-        search_try(search, "%s/%s", wanted->paths->symfs, vmlinux);
+        search_try_in_root(search, wanted->paths->symfs, vmlinux);
 }
 
 bool name_is_jitted(const char *name)
@@ -274,6 +275,7 @@ struct error *finder_find(struct finder *finder, const struct image_identity *wa
     struct search search = {
         .accepts = is_acceptable,
         .wanted = &(struct wanted_file){finder, &finder->paths, wanted, &wanted->build_id},
+        .verifies = wanted->build_id.size > 0,
         .may_be_compressed = wanted->kind == IMAGE_MODULE,
     };
     try_everywhere(&search);
@@ -300,13 +302,21 @@ static char *path_if_there(const char *folder, int folder_length, const char *na
     return NULL;
 }
 
+static char *path_if_in_root(const char *root, const char *name)
+{
+    char path[PATH_MAX];
+    bool is_there =
+        !path_climbs(name) && root_path_resolve(root, name, path) && access(path, R_OK) == 0;
+    return is_there ? strdup(path) : NULL;
+}
+
 char *finder_find_side_file(const struct finder *finder, const char *name)
 {
     const char *symfs = finder->paths.symfs;
     const char *capture = finder->paths.capture_path;
-    char *path = symfs ? path_if_there(symfs, (int)strlen(symfs), name) : NULL;
+    char *path = symfs ? path_if_in_root(symfs, name) : NULL;
     if (!path && symfs)
-        path = path_if_there(symfs, (int)strlen(symfs), path_base_name(name));
+        path = path_if_in_root(symfs, path_base_name(name));
     if (!path && capture)
         path = path_if_there(capture, path_folder_length(capture), path_base_name(name));
     return path || symfs ? path : path_if_there("", 0, name);

@@ -1,7 +1,10 @@
 #include "machine/search.h"
 
+#include "machine/root_path.h"
+
 #include <stdarg.h>
 #include <string.h>
+#include <unistd.h>
 
 const char *path_base_name(const char *path)
 {
@@ -95,6 +98,23 @@ void search_try(struct search *search, const char *format, ...)
     free(path);
 }
 
+void search_try_in_root(struct search *search, const char *root, const char *name)
+{
+    char plain[PATH_MAX];
+    char resolved[PATH_MAX];
+    bool fits =
+        snprintf(plain, sizeof(plain), "%s%s%s", root, name[0] == '/' ? "" : "/", name) < PATH_MAX;
+    if (search->file)
+        return;
+    if (!fits || !root_path_resolve(root, name, resolved)) {
+        search_refuse(search, "%s is too long, or its links go round in a circle", plain);
+        return;
+    }
+    // People also make a folder of links to files on this machine. A check makes that safe.
+    bool leads_here = search->verifies && access(resolved, F_OK) != 0 && access(plain, F_OK) == 0;
+    search_try(search, "%s", leads_here ? plain : resolved);
+}
+
 void search_try_below(struct search *search, const char *root, const char *relative, ...)
 {
     va_list arguments;
@@ -103,8 +123,10 @@ void search_try_below(struct search *search, const char *root, const char *relat
     va_end(arguments);
     if (path && path_climbs(path))
         search_refuse(search, "a path with \"..\" is not followed");
+    else if (path && root)
+        search_try_in_root(search, root, path);
     else if (path)
-        search_try(search, "%s%s%s", root ? root : "", path[0] == '/' ? "" : "/", path);
+        search_try(search, "%s%s", path[0] == '/' ? "" : "/", path);
     free(path);
 }
 

@@ -10,6 +10,7 @@ struct search {
     /** Whether @file will do. If not, it may say why with search_refuse(). */
     bool (*accepts)(struct search *search, const struct elf_file *file);
     const void *wanted; // for `accepts`
+    bool verifies;      // `accepts` takes no file but the right one
     bool may_be_compressed;
 
     struct elf_file *file; // the first that was accepted, which the caller then owns
@@ -21,6 +22,9 @@ struct search {
 
 /** Tries the file at a path, unless one has been found. */
 PRINTF_LIKE(2, 3) void search_try(struct search *search, const char *format, ...);
+
+/** The same for @name in a copy of a root folder, whose links are followed within it. */
+void search_try_in_root(struct search *search, const char *root, const char *name);
 
 /** The same for @relative below @root, unless it climbs out. @root may be NULL, for "/". */
 PRINTF_LIKE(3, 4)

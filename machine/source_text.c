@@ -1,5 +1,6 @@
 #include "machine/source_text.h"
 
+#include "machine/root_path.h"
 #include "machine/search.h"
 #include "machine/text_file.h"
 
@@ -66,9 +67,7 @@ static bool is_plain_file(const char *path)
 
 bool source_path_find(const char *symfs, const char *name, char path[PATH_MAX])
 {
-    if (symfs && !path_climbs(name) &&
-        snprintf(path, PATH_MAX, "%s/%s", symfs, name + (name[0] == '/')) < PATH_MAX &&
-        is_plain_file(path))
+    if (symfs && !path_climbs(name) && root_path_resolve(symfs, name, path) && is_plain_file(path))
         return true;
     snprintf(path, PATH_MAX, "%s", name);
     return is_plain_file(path);

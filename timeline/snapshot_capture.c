@@ -68,8 +68,25 @@ static struct error *add_dumps(struct capture *capture)
     return NULL;
 }
 
+/** These describe a Linux kernel's maps, which only a perf.data has. */
+static struct error *refuse_kernel_files(const struct search_paths *search)
+{
+    if (search->vmlinux || search->guest_vmlinux)
+        return error_new(ERROR_USAGE,
+                         "%s is for a perf.data. For a snapshot or bare buffer, give the file to "
+                         "--image, with @ADDRESS if the kernel did not run where it was linked",
+                         search->vmlinux ? "--vmlinux" : "--guestvmlinux");
+    if (search->kallsyms || search->guest_kallsyms)
+        return error_new(ERROR_USAGE,
+                         "%s is for a perf.data. A snapshot or bare buffer takes its symbols from "
+                         "an ELF file that is given to --image",
+                         search->kallsyms ? "--kallsyms" : "--guestkallsyms");
+    return NULL;
+}
+
 static struct error *build_machine(struct capture *capture, const struct capture_options *options)
 {
+    TRY(refuse_kernel_files(&options->search));
     TRY(machine_new(&options->search, &capture->machine));
     capture->machine->is_flat = true;
     TRY(add_dumps(capture));

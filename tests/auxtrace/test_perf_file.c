@@ -116,6 +116,7 @@ static void a_killed_recording_gives_all_its_records(void **state)
     struct packer *file = &recording->head;
     memset(file->bytes.items + DATA_SIZE_AT, 0, sizeof(uint64_t));
     pack_packer(file, &recording->records);
+    pack_u64(file, 0); // room that was never written
     write_whole_file(story->capture_path, file->bytes.items, file->bytes.count);
     recording_free(recording);
 
@@ -125,6 +126,23 @@ static void a_killed_recording_gives_all_its_records(void **state)
         &capture));
     check_remains(capture, expected, false);
     assert_contains(capture->notes.items[0], "was killed");
+    assert_int_equal(capture->notes.count, 1);
+}
+
+static void a_whole_file_with_no_data_size_keeps_its_features(void **state)
+{
+    AUTO(trace_case_free) struct trace_case *story = story_build(*state, STORY_FILE);
+    size_t size = 0;
+    char *bytes = read_whole_file(story->capture_path, &size);
+    memset(bytes + DATA_SIZE_AT, 0, sizeof(uint64_t));
+    write_whole_file(story->capture_path, bytes, size);
+    free(bytes);
+
+    struct program_result result =
+        RUN_ETMSCOPE(STORY_SCRIPT, "-v", "-i", story->capture_path, "--symfs", story->symfs_path);
+    assert_null(strstr(result.errors, "damaged"));
+    assert_contains(result.errors, "its build-id matches");
+    story_assert_told(result, "is unfinished");
 }
 
 static void unknown_records_and_features_are_skipped_and_counted(void **state)
@@ -222,6 +240,7 @@ int main(void)
         TEST(a_cut_file_gives_all_that_is_whole),
         TEST(a_cut_pipe_gives_all_that_is_whole),
         TEST(a_killed_recording_gives_all_its_records),
+        TEST(a_whole_file_with_no_data_size_keeps_its_features),
         TEST(unknown_records_and_features_are_skipped_and_counted),
         TEST(trace_of_another_kind_is_named_and_skipped),
         TEST(an_overstated_size_does_not_move_the_trailer),

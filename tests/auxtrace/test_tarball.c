@@ -126,7 +126,7 @@ static void the_wrong_file_gets_a_reason(void **state)
     write_cache("cache", ARCHIVE_FILTER_GZIP);
     assert_refused(RUN_ETMSCOPE("report", "-i", "cache"), "Give it to --buildid-dir");
     assert_refused(program_run((const char *const[]){"report", "-i", "-", NULL}, "cache"),
-                   "cannot come through a pipe");
+                   "must be a file, not a pipe");
     assert_refused(RUN_ETMSCOPE("report", "--buildid-dir", "perf.data"), "not a tar archive");
     archive_write_free(tar_begin("empty", ARCHIVE_FILTER_GZIP));
     assert_refused(RUN_ETMSCOPE("report", "--buildid-dir", "empty"), "holds no .build-id");

@@ -2,6 +2,7 @@
 #include "machine/elf_file.h"
 #include "tests/support/files.h"
 #include "tests/support/libraries.h"
+#include "tests/support/shell.h"
 #include "tests/support/story.h"
 #include "tests/support/testing.h"
 
@@ -187,6 +188,88 @@ static void a_jits_files_are_archived(void **state)
     assert_holds("again.tar", "a damaged dump");
 }
 
+static void assert_prints(const char *expected)
+{
+    struct program_result result =
+        RUN_ETMSCOPE("script", "--itrace=i1i", "-F", "ip,sym", "-i", "run");
+    assert_string_equal(result.output, expected);
+    program_result_free(&result);
+}
+
+static void a_jits_code_decodes_from_the_archive(void **state)
+{
+    need_libarchive();
+    trace_case_free(story_build_other(
+        *state,
+        "code heap at 0x70000 path=//anon missing no-id nop\n"
+        "code compiled at 0x70000 missing hot: ret\n"
+        "thread tid=7 maps=heap\njit-dump\njit compiled\npiece start(hot, tid=7) atom(E)\n",
+        0));
+    assert_done(RUN_ETMSCOPE("archive", "--symfs", "symfs", "-o", "run"), "wrote");
+    remove_originals();
+    assert_int_equal(unlink("jit-7.dump"), 0);
+    assert_prints("            70000 hot\n");
+}
+
+static void host_and_guest_kernels_are_archived_with_their_lists(void **state)
+{
+    need_libarchive();
+    trace_case_free(
+        story_build_other(*state,
+                          "capture kernel ids=vmid\n"
+                          "code vmlinux at 0xffff800008010000 kernel enter: eret\n"
+                          "code guest at 0xffff800008010000 slide=0x10000 idle: b idle\n"
+                          "thread tid=7 comm=qemu\n"
+                          "piece start(enter, el2, tid=7) atom(E) addr(idle, el1, tid=7) atom(E)\n",
+                          0));
+    // Only the guest's list tells where its kernel lay, and only the host's has this name.
+    shell_run(".", "echo 'ffff800008010000 T _text' >guest.txt;"
+                   "(cat guest.txt; echo 'ffff800008010000 T listed') >host.txt");
+    assert_done(RUN_ETMSCOPE("archive", "-k", "symfs/vmlinux", "--kallsyms", "host.txt",
+                             "--guestvmlinux", "symfs/guest", "--guestkallsyms", "guest.txt", "-o",
+                             "run"),
+                "2 binaries");
+    shell_run(".", "rm -r symfs perf.data host.txt guest.txt");
+    assert_prints(" ffff800008010000 listed\n ffff800008010000 idle\n");
+}
+
+static void a_debug_link_is_archived_without_a_build_id(void **state)
+{
+    need_libarchive();
+    trace_case_free(story_build_other(*state,
+                                      "code app at 0x1000 no-id missing main: b main\n"
+                                      "thread tid=7 maps=app\npiece start(main, tid=7) atom(E)\n",
+                                      0));
+    shell_run(
+        ".",
+        "t=aarch64-linux-gnu; echo 'main: b main' | $t-as -o app.o; mkdir -p symfs;"
+        "$t-ld -z max-page-size=4096 -z separate-code -Ttext=0x1000 -e 0x1000 app.o -o "
+        "symfs/app.debug;"
+        "$t-objcopy --strip-all --add-gnu-debuglink=symfs/app.debug symfs/app.debug symfs/app");
+    assert_done(RUN_ETMSCOPE("archive", "--symfs", "symfs", "-o", "run"), "and 1 binary");
+    remove_originals();
+    assert_prints("             1000 main\n");
+}
+
+static void messages_name_members_and_no_temporary_paths(void **state)
+{
+    need_libarchive();
+    trace_case_free(story_build_other(*state,
+                                      "code app at 0x1000 main: blr\n"
+                                      "code lib at 0x9000 missing gone: ret\n"
+                                      "thread tid=7 maps=app,lib\n"
+                                      "piece start(main, tid=7) atom(E) addr(gone) atom(E)\n",
+                                      0));
+    assert_done(RUN_ETMSCOPE("archive", "--symfs", "symfs", "-o", "run"), "and 1 binary");
+    struct program_result result = RUN_ETMSCOPE("info", "-v", "-i", "run");
+    assert_contains(result.output, ", run:symfs/lib. ");
+    assert_contains(result.errors, "/app is read from run:buildid/.build-id/");
+    assert_null(strstr(result.output, "/outer"));
+    program_result_free(&result);
+    assert_refused(program_run((const char *const[]){"info", "-i", "-", NULL}, "run"),
+                   "An archive must be a file");
+}
+
 static void only_missing_files_that_ran_are_named(void **state)
 {
     need_libarchive();
@@ -214,6 +297,7 @@ static void a_failure_leaves_the_old_file(void **state)
     free(kept);
     assert_refused(RUN_ETMSCOPE("archive"), "needs -o");
     assert_refused(RUN_ETMSCOPE("archive", "-o", "./perf.data"), "is the capture itself");
+    assert_refused(RUN_ETMSCOPE("archive", "-i", ".", "-o", "run"), "is the capture itself");
     assert_refused(RUN_ETMSCOPE("archive", "-o", *state), "is a folder");
 }
 
@@ -291,6 +375,10 @@ int main(void)
         TEST(a_debug_file_is_archived),
         TEST(a_cached_kallsyms_names_a_stripped_kernel),
         TEST(a_jits_files_are_archived),
+        TEST(a_jits_code_decodes_from_the_archive),
+        TEST(host_and_guest_kernels_are_archived_with_their_lists),
+        TEST(a_debug_link_is_archived_without_a_build_id),
+        TEST(messages_name_members_and_no_temporary_paths),
         TEST(only_missing_files_that_ran_are_named),
         TEST(a_failure_leaves_the_old_file),
         TEST(a_later_format_is_refused_by_its_version),

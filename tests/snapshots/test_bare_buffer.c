@@ -5,6 +5,7 @@
 #include "tests/support/files.h"
 #include "tests/support/testing.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #define DUMP(...) RUN_ETMSCOPE("dump", "--ranges", "-i", "trace.bin", __VA_ARGS__)
@@ -78,7 +79,7 @@ static void every_id_in_frames_is_a_cpu(void **state)
     put_frames(".", "trace.bin", &framer);
     assert_ranges(DUMP_LOOP("--raw", "frames"), "0x22 0x1000 0x1008 2\n" LAP LAP, "share a sink");
     assert_ranges(DUMP_LOOP("--raw", "frames", "--cpu", "0"), LAP LAP, "share a sink");
-    assert_ranges(DUMP_LOOP("--raw", "tpiu"), "", "no frame after a frame sync");
+    assert_ranges(DUMP_LOOP("--raw", "tpiu"), "", "try --raw frames");
 }
 
 /** Frames as a port sends them: with a half sync in each, and a frame sync before every other. */
@@ -122,24 +123,103 @@ static void frame_cut_short_by_a_sync_is_a_gap(void **state)
     assert_ranges(DUMP_LOOP("--raw", "tpiu"), LAP LAP LAP, "1 gap: 1 lost-data");
 }
 
+/** Frees @port. */
+static void put_as_probe(struct packer *port)
+{
+    struct packer probe = {0};
+    for (size_t at = 0; at < port->bytes.count; at += DSTREAM_TRACE_BYTES) {
+        size_t size = (size_t)min_u64(DSTREAM_TRACE_BYTES, port->bytes.count - at);
+        pack_bytes(&probe, port->bytes.items + at, size);
+        if (size == DSTREAM_TRACE_BYTES)
+            pack_u64(&probe, UINT64_C(0x0ffe007e00000000));
+    }
+    packer_free(port);
+    put_packed(&probe);
+}
+
 static void dstream_blocks_end_in_the_probes_own_bytes(void **state)
 {
     (void)state;
     struct packer port = {0};
     pack_u8(&port, 0); // so that syncs and frames straddle blocks, and reads, in every way
     pack_port(&port, 200000);
-    struct packer probe = {0};
-    for (size_t at = 0; at < port.bytes.count; at += DSTREAM_TRACE_BYTES) {
-        size_t size = (size_t)min_u64(DSTREAM_TRACE_BYTES, port.bytes.count - at);
-        pack_bytes(&probe, port.bytes.items + at, size);
-        if (size == DSTREAM_TRACE_BYTES)
-            pack_u64(&probe, UINT64_C(0x0ffe007e00000000));
-    }
-    packer_free(&port);
-    put_packed(&probe);
+    put_as_probe(&port);
     assert_says(
         RUN_ETMSCOPE("report", "-i", "trace.bin", "--raw", "dstream", "--image", "loop.bin@0x1000"),
         " 400,000 instructions");
+}
+
+static void assert_format_is_suggested(const char *right)
+{
+    static const char *const formats[] = {"frames", "tpiu", "dstream", "stream"};
+    char *advice = format_text("It syncs as --raw %s", right);
+    for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+        struct program_result result = DUMP_LOOP("--raw", formats[i]);
+        if (strcmp(formats[i], right) == 0)
+            assert_string_equal(result.errors, "");
+        else
+            assert_contains(result.errors, advice);
+        assert_null(strstr(result.errors, "--image"));
+        program_result_free(&result);
+    }
+    free(advice);
+}
+
+/** Periods of differing length, so that sync points fall at every place in a frame. */
+static void trace_periods(struct encoder *encoder)
+{
+    for (unsigned laps = 100; laps < 140; laps++)
+        trace_loop(encoder, 0x1000, el1, laps);
+}
+
+static void wrong_format_names_the_right_one(void **state)
+{
+    (void)state;
+    struct encoder encoder = {0};
+    trace_periods(&encoder);
+    put_stream(".", "trace.bin", &encoder);
+    assert_format_is_suggested("stream");
+
+    struct framer framer = {0};
+    frame_laps(&framer, 0x10, 3); // its one sync point lies whole in the first frame
+    put_frames(".", "trace.bin", &framer);
+    assert_format_is_suggested("frames");
+
+    struct packer port = {0};
+    pack_port(&port, 2000);
+    put_as_probe(&port);
+    assert_format_is_suggested("dstream");
+    pack_port(&port, 2000);
+    put_packed(&port);
+    assert_format_is_suggested("tpiu");
+}
+
+static void id_that_never_syncs_is_no_cpu(void **state)
+{
+    (void)state;
+    struct framer framer = {0};
+    framer_write(&framer, 0x01, (const uint8_t *)"software trace", 14);
+    frame_laps(&framer, 0x10, 1);
+    put_frames(".", "trace.bin", &framer);
+    assert_ranges(DUMP_LOOP("--raw", "frames", "--cpu", "0"), LAP, "under trace ID 0x1.");
+    put_text(".", "trace.bin", "No trace at all, though it fills more than two frames.");
+    assert_ranges(DUMP_LOOP("--raw", "frames"), "", "holds no sync point");
+}
+
+/** The opencsd engine feeds the older protocols in parts of 64 bytes. */
+static void ptm_sync_is_found_at_any_offset(void **state)
+{
+    (void)state;
+    static const char sync_and_lap[] = "\0\0\0\0\0\x80\x08\x00\x10\x00\x00\x21\x84";
+    put_file(".", "loop.bin", "\x00\xf0\x20\xe3\xfd\xff\xff\xea", 8); // the loop in A32
+    for (size_t offset = 56; offset <= 65; offset++) {
+        struct packer trace = {0};
+        while (trace.bytes.count < offset)
+            pack_u8(&trace, 0x84);
+        pack_bytes(&trace, sync_and_lap, sizeof(sync_and_lap) - 1);
+        put_packed(&trace);
+        assert_ranges(DUMP_LOOP("--raw", "stream", "--reg", "ETMIDR=0x411cf312"), LAP, NULL);
+    }
 }
 
 static void elf_image_is_at_its_link_address_or_shifted(void **state)
@@ -204,6 +284,11 @@ static void slips_are_refused(void **state)
     assert_refused(DUMP("--raw", "stream", "--reg", "ETMCR=0", "--reg", "TRCIDR8=0"),
                    "registers of one trace unit");
     assert_refused(DUMP("--raw", "stream", "--core", "Z80"), "name a core");
+    assert_refused(DUMP("--raw", "stream", "-k", "loop.bin"), "--vmlinux is for a perf.data");
+    assert_refused(DUMP("--raw", "stream", "--kallsyms", "loop.bin"), "--kallsyms is for a");
+    assert_refused(DUMP("-q"), "a bare trace buffer needs --raw");
+    assert_refused(RUN_ETMSCOPE("info", "-i", "."), "snapshot.ini");
+    assert_refused(RUN_ETMSCOPE("archive", "--raw", "stream"), "has no option --raw");
     assert_refused(DUMP("--reg", "TRCIDR8=0"), "add --raw");
     assert_refused(DUMP("--image", "loop.bin@0x1000"), "add --raw");
 }
@@ -218,6 +303,9 @@ int main(void)
         TEST(port_capture_begins_at_any_byte),
         TEST(frame_cut_short_by_a_sync_is_a_gap),
         TEST(dstream_blocks_end_in_the_probes_own_bytes),
+        TEST(wrong_format_names_the_right_one),
+        TEST(id_that_never_syncs_is_no_cpu),
+        TEST(ptm_sync_is_found_at_any_offset),
         TEST(elf_image_is_at_its_link_address_or_shifted),
         TEST(registers_select_the_protocol),
         TEST(core_selects_the_numbering_of_exceptions),

@@ -68,6 +68,16 @@ static void files_saved_on_windows_read_the_same(void **state)
     assert_ranges(dump(folder), LAP LAP, NULL);
 }
 
+static void absolute_path_stands_for_its_name_in_the_folder(void **state)
+{
+    const char *folder = plain_snapshot(state);
+    put_text(folder, "cpu.ini", CORE_0 DUMP("C:\\Users\\me\\Code.bin", "0x1000"));
+    put_text(folder, "trace.ini", ONE_BUFFER("/home/me/trace.bin", "source_data"));
+    assert_ranges(dump(folder), LAP LAP, NULL);
+    put_text(folder, "cpu.ini", CORE_0 DUMP("/bin/sh", "0x1000"));
+    assert_ranges(dump(folder), "", "/sh is missing");
+}
+
 static void files_edited_by_hand_read_the_same(void **state)
 {
     const char *folder = plain_snapshot(state);
@@ -278,8 +288,6 @@ static void faults_are_named_with_file_and_line(void **state)
     } faults[] = {
         {"cpu.ini", CORE_0 DUMP("../code.bin", "0"), "cpu.ini:6: file=../code.bin: the path leads"},
         {"cpu.ini", CORE_0 DUMP("a\\..\\..\\code.bin", "0"), "outside the snapshot's folder"},
-        {"cpu.ini", CORE_0 DUMP("/code.bin", "0"), "outside the snapshot's folder"},
-        {"cpu.ini", CORE_0 DUMP("C:\\code.bin", "0"), "outside the snapshot's folder"},
         {"cpu.ini", CORE_0 DUMP("code.bin", "c000"), "cpu.ini:7: address=c000: not a number"},
         {"cpu.ini", CORE_0 "[dump]\nfile=code.bin\n", "needs both file= and address="},
         {"cpu.ini", CORE_0 "\r\nwhat\n", "cpu.ini:6: this line is neither"},
@@ -305,6 +313,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(folder_or_its_index_is_the_input),
         TEST(files_saved_on_windows_read_the_same),
+        TEST(absolute_path_stands_for_its_name_in_the_folder),
         TEST(files_edited_by_hand_read_the_same),
         TEST(utf16_reads_the_same),
         TEST(buffers_decode_in_listed_order_from_a_fresh_state),

@@ -32,7 +32,8 @@ include(cmake/Dependencies.cmake)
 
 # The core, which is compiled once for the program, the tests and the installed libraries.
 # docs/architecture.md says what each folder does.
-set(library_folders base auxtrace decoder machine tracepoint timeline analysis export live)
+set(library_folders base auxtrace decoder machine tracepoint timeline analysis analysis/syscalls
+                    export live)
 list(TRANSFORM library_folders APPEND "/*.c" OUTPUT_VARIABLE library_patterns)
 file(GLOB library_sources CONFIGURE_DEPENDS ${library_patterns})
 list(FILTER library_sources EXCLUDE REGEX "_absent\\.c$")
@@ -43,7 +44,7 @@ set_target_properties(libetmscope PROPERTIES OUTPUT_NAME etmscope-core
 target_include_directories(libetmscope PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(libetmscope PUBLIC
   OpenCSD::OpenCSD PkgConfig::ELFUTILS PkgConfig::CAPSTONE PkgConfig::TRACEEVENT PkgConfig::JSONC
-  Threads::Threads ${optional_libraries})
+  Threads::Threads m ${optional_libraries})
 
 include(cmake/Generated.cmake)
 

@@ -123,6 +123,7 @@ enum attr_config {
     HARDWARE_INSTRUCTIONS = 1,
     HARDWARE_BRANCHES = 4,
     SOFTWARE_DUMMY = 9,
+    SOFTWARE_BPF_OUTPUT = 10,
 };
 
 /** Bit numbers in an attr's flags word. */

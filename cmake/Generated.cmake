@@ -23,3 +23,18 @@ add_custom_command(OUTPUT ${generated}/html_page_text.c
   DEPENDS ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake ${page_folder}/page.html
           ${page_folder}/page.css ${page_script_paths} VERBATIM)
 target_sources(libetmscope PRIVATE ${generated}/html_page_text.c)
+
+# The BPF program, as a list of bytes for live/argument_probe.c. -g gives the types of its maps.
+if(HAS_BPF_PROGRAM)
+  list(TRANSFORM LIBBPF_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE libbpf_flags)
+  add_custom_command(OUTPUT ${generated}/arguments.bpf.inc
+    COMMAND ${BPF_COMPILER} -target bpf -O2 -g -fdebug-compilation-dir=. -Wall -I . ${libbpf_flags}
+            -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+            -c live/bpf/arguments.bpf.c -o ${generated}/arguments.bpf.o
+    COMMAND od -An -v -tu1 ${generated}/arguments.bpf.o
+            | sed "s/[0-9][0-9]*/&,/g" > ${generated}/arguments.bpf.inc
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    DEPENDS live/bpf/arguments.bpf.c live/bpf/arguments.h VERBATIM)
+  target_sources(libetmscope PRIVATE ${generated}/arguments.bpf.inc)
+  target_include_directories(libetmscope SYSTEM PRIVATE ${generated})
+endif()

@@ -22,6 +22,7 @@ struct command {
 extern const struct command report_command;
 extern const struct command script_command;
 extern const struct command info_command;
+extern const struct command trace_command;
 extern const struct command annotate_command;
 extern const struct command export_command;
 extern const struct command check_command;

@@ -8,9 +8,9 @@
 #define VERSION_LINE "etmscope " ETMSCOPE_VERSION "\n"
 
 static const struct command *const commands[] = {
-    &report_command,  &script_command, &info_command,  &annotate_command,
-    &export_command,  &check_command,  &dump_command,  &inject_command,
-    &archive_command, &merge_command,  &guest_command, &record_command,
+    &report_command, &script_command, &info_command,   &annotate_command, &export_command,
+    &check_command,  &dump_command,   &inject_command, &archive_command,  &trace_command,
+    &merge_command,  &guest_command,  &record_command,
 };
 
 static void write_program_help(struct output *output)

@@ -216,6 +216,11 @@ const char *controller_cgroup_path(const struct controller *controller, uint64_t
     return live_tasks_cgroup_path(&controller->consumers.tasks, cgroup);
 }
 
+const char *controller_kept_cgroup(const struct controller *controller)
+{
+    return *controller->consumers.cgroup ? controller->consumers.cgroup : NULL;
+}
+
 /** Switches the events that @consumer alone wants. */
 static struct error *switch_own_events(struct controller *controller,
                                        const struct consumer *consumer, bool is_on)

@@ -83,6 +83,9 @@ const char *controller_marker_path(const struct controller *controller);
 /** The path of the cgroup with this ID, or NULL. It lives as long as the controller. */
 const char *controller_cgroup_path(const struct controller *controller, uint64_t cgroup);
 
+/** The path of the cgroup that the options keep to, as /proc has it; NULL for all. */
+const char *controller_kept_cgroup(const struct controller *controller);
+
 /** Starts a consumer, which gets what happens from now on, and nothing before this has returned. */
 MUST_CHECK struct error *controller_subscribe(struct controller *controller,
                                               const struct consumer_options *options,

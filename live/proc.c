@@ -9,8 +9,7 @@
 /** The inode number of the first PID namespace, which the kernel fixes. */
 #define FIRST_PID_NAMESPACE 0xeffffffcU
 
-/** Copies what follows @key on the first line of a thread's @file that starts with it. */
-static bool read_line(int32_t tid, const char *file, const char *key, char *value, size_t size)
+bool proc_read_line(int32_t tid, const char *file, const char *key, char *value, size_t size)
 {
     char line[PATH_MAX];
     snprintf(line, sizeof(line), "/proc/%d/%s", tid, file);
@@ -31,18 +30,18 @@ static bool read_line(int32_t tid, const char *file, const char *key, char *valu
 bool proc_read_task(int32_t tid, struct proc_task *task)
 {
     char number[16];
-    if (!read_line(tid, "status", "Tgid:\t", number, sizeof(number)))
+    if (!proc_read_line(tid, "status", "Tgid:\t", number, sizeof(number)))
         return false;
     task->pid = (int32_t)strtol(number, NULL, 10);
-    return read_line(tid, "comm", "", task->comm, sizeof(task->comm));
+    return proc_read_line(tid, "comm", "", task->comm, sizeof(task->comm));
 }
 
 bool proc_has_ended(int32_t pid)
 {
     char state[32];
     char threads[16];
-    if (!read_line(pid, "status", "State:\t", state, sizeof(state)) ||
-        !read_line(pid, "status", "Threads:\t", threads, sizeof(threads)))
+    if (!proc_read_line(pid, "status", "State:\t", state, sizeof(state)) ||
+        !proc_read_line(pid, "status", "Threads:\t", threads, sizeof(threads)))
         return true;
     // A leader that ends before its other threads is a zombie too.
     return state[0] == 'Z' && strtol(threads, NULL, 10) <= 1;
@@ -83,7 +82,7 @@ bool proc_has_kernel_pids(void)
 
 bool proc_read_cgroup(int32_t tid, char path[PATH_MAX])
 {
-    return read_line(tid, "cgroup", "0::", path, PATH_MAX);
+    return proc_read_line(tid, "cgroup", "0::", path, PATH_MAX);
 }
 
 struct error *proc_find_cgroup_mount(char mount[PATH_MAX])

@@ -17,6 +17,9 @@ struct proc_task {
 
 typedef VEC(int32_t) id_list;
 
+/** Copies what follows @key on the first line of a thread's @file that starts with it. */
+bool proc_read_line(int32_t tid, const char *file, const char *key, char *value, size_t size);
+
 /** False if there is no such thread. */
 bool proc_read_task(int32_t tid, struct proc_task *task);
 

@@ -1,0 +1,63 @@
+#include "analysis/syscalls/capture_calls.h"
+
+#include "analysis/syscalls/abi.h"
+
+struct error *task_marks_observe(void *context, const struct perf_record *record,
+                                 const struct record_origin *origin)
+{
+    struct task_marks *marks = context;
+    struct task_mark mark = {.time = origin->time,
+                             .order = marks->marks.count,
+                             .type = record->type,
+                             .cpu = origin->cpu};
+    struct cursor body = record->body;
+    struct task_record task;
+    if (record->type == RECORD_LOST) {
+        cursor_u64(&body); // the event's ID
+        mark.lost_count = cursor_u64(&body);
+    } else if ((record->type == RECORD_FORK || record->type == RECORD_EXIT) &&
+               task_record_parse(record, &task)) {
+        mark.task = (struct task_id){task.pid, task.tid};
+        mark.parent_pid = task.parent_pid;
+    } else {
+        return NULL;
+    }
+    TRY_ALLOC(VEC_PUSH(&marks->marks, mark));
+    return NULL;
+}
+
+static int compare_marks(const void *a, const void *b)
+{
+    const struct task_mark *first = a;
+    const struct task_mark *second = b;
+    int order = compare_u64(first->time, second->time);
+    return order ? order : compare_u64(first->order, second->order);
+}
+
+void task_marks_sort(struct task_marks *marks)
+{
+    VEC_SORT(&marks->marks, compare_marks);
+}
+
+uint16_t mapped_elf_machine(void *context, const struct task *task, uint64_t time, const char *path)
+{
+    (void)path;
+    const struct capture *capture = context;
+    const struct thread *thread = machine_find_thread(capture->machine, task->tid, time);
+    if (!thread || !thread->process)
+        return EM_NONE;
+    const struct map *lowest_file = NULL;
+    VEC_FOR (entry, &thread->process->maps.entries) {
+        const struct map *map = entry->map;
+        if (!map->image || time < map->from || time >= map->until)
+            continue;
+        if (map->end > (uint64_t)UINT32_MAX + 1)
+            return abi_elf_machine(abi_of_arch(capture->facts.arch));
+        if (strcmp(map->image->identity.name, "[sigpage]") == 0) // only 32-bit Arm has one
+            return EM_ARM;
+        if (!lowest_file && map->image->identity.kind == IMAGE_FILE)
+            lowest_file = map;
+    }
+    const struct elf_file *file = lowest_file ? image_code(lowest_file->image)->finding.file : NULL;
+    return file ? file->machine : EM_NONE;
+}

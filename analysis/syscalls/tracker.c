@@ -1,0 +1,372 @@
+#include "analysis/syscalls/tracker.h"
+
+#include "analysis/syscalls/catalogue.h"
+#include "analysis/syscalls/constants.h"
+#include "analysis/syscalls/payloads.h"
+#include "analysis/syscalls/tasks.h"
+
+struct tracker {
+    struct tracker_options options;
+    bool is_filtered;
+    struct payload_reader payloads;
+    struct syscall_catalogue catalogue;
+    struct calling_tasks tasks;
+    struct thread_queue waiting; // wanted calls that have not been announced, oldest first
+    uint64_t now;
+};
+
+struct error *tracker_new(const struct tracker_options *options, struct tracker **out)
+{
+    struct tracker *tracker = calloc(1, sizeof(*tracker));
+    TRY_ALLOC(tracker);
+    tracker->options = *options;
+    tracker->is_filtered = !filter_is_empty(options->filter);
+    tracker->payloads.formats = options->formats;
+    tracker->catalogue.choice = options->choice;
+    calling_tasks_init(&tracker->tasks);
+    TAILQ_INIT(&tracker->waiting);
+    *out = tracker;
+    return NULL;
+}
+
+void tracker_free(struct tracker *tracker)
+{
+    if (!tracker)
+        return;
+    calling_tasks_free(&tracker->tasks);
+    syscall_catalogue_free(&tracker->catalogue);
+    payload_reader_free(&tracker->payloads);
+    free(tracker);
+}
+
+bool tracker_passes(const struct tracker *tracker, const struct event *event)
+{
+    const struct filter *filter = tracker->options.filter;
+    if (!tracker->is_filtered)
+        return true;
+    size_t begun = VEC_COUNT_UP_TO(&filter->times, first, event->time);
+    bool is_in_time =
+        begun ? event->time <= filter->times.items[begun - 1].last : !filter->times.count;
+    return is_in_time && filter_passes_task(filter, event);
+}
+
+static void stop_waiting(struct tracker *tracker, struct calling_thread *thread)
+{
+    if (thread->is_waiting)
+        TAILQ_REMOVE(&tracker->waiting, thread, waiting_link);
+    thread->is_waiting = false;
+}
+
+const struct call *tracker_announce(struct tracker *tracker, uint64_t time)
+{
+    struct calling_thread *thread = TAILQ_FIRST(&tracker->waiting);
+    if (!thread || thread->call.entry_time > time)
+        return NULL;
+    stop_waiting(tracker, thread);
+    thread->call.is_announced = true;
+    return &thread->call;
+}
+
+/** @thread may be NULL, or between calls. */
+static struct error *end_call(struct tracker *tracker, struct calling_thread *thread)
+{
+    if (!thread || !thread->is_in_call)
+        return NULL;
+    thread->is_in_call = false;
+    thread->call.exit_time = tracker->now;
+    stop_waiting(tracker, thread);
+    const struct call_listener *listener = &tracker->options.listener;
+    return listener->on_end(listener->context, &thread->call);
+}
+
+struct error *tracker_take_thread_end(struct tracker *tracker, int32_t tid)
+{
+    TRY(end_call(tracker, calling_tasks_find(&tracker->tasks, tid)));
+    calling_tasks_release(&tracker->tasks, tid);
+    return NULL;
+}
+
+struct error *tracker_finish(struct tracker *tracker)
+{
+    // Those not yet announced come first, in the order of their entries.
+    while (!TAILQ_EMPTY(&tracker->waiting))
+        TRY(end_call(tracker, TAILQ_FIRST(&tracker->waiting)));
+    struct calling_thread *thread;
+    TAILQ_FOREACH(thread, &tracker->tasks.threads, link)
+    {
+        TRY(end_call(tracker, thread));
+        thread->exit_sources = 0;
+        thread->interrupted = NULL;
+    }
+    return NULL;
+}
+
+struct error *tracker_take_loss(struct tracker *tracker)
+{
+    struct calling_process *process;
+    LIST_FOREACH(process, &tracker->tasks.processes, link)
+    {
+        descriptors_free(&process->descriptors);
+        process->has_sought_abi = false;
+    }
+    return tracker_finish(tracker);
+}
+
+struct error *tracker_take_fork(struct tracker *tracker, int32_t parent_pid, int32_t child)
+{
+    if (child == parent_pid)
+        return NULL;
+    const struct calling_process *parent = calling_tasks_process(&tracker->tasks, parent_pid);
+    struct calling_process *process = calling_tasks_process(&tracker->tasks, child);
+    TRY_ALLOC(parent && process);
+    process->abi = parent->abi;
+    process->has_sought_abi = parent->has_sought_abi;
+    process->has_lost_leader = false;
+    return descriptors_inherit(&process->descriptors, &parent->descriptors);
+}
+
+struct error *tracker_name_descriptor(struct tracker *tracker, int32_t pid, uint32_t number,
+                                      const char *name, bool closes_on_exec)
+{
+    struct calling_process *process = calling_tasks_process(&tracker->tasks, pid);
+    TRY_ALLOC(process);
+    return descriptors_name(&process->descriptors, number, name, closes_on_exec);
+}
+
+/** A program that cannot be read is taken to be like the one before it, or like the kernel. */
+static void seek_abi(const struct tracker *tracker, struct calling_process *process,
+                     const struct event *event, const char *path)
+{
+    const struct program_source *programs = &tracker->options.programs;
+    enum syscall_abi kernel = tracker->options.abi;
+    uint16_t machine = programs->elf_machine(programs->context, &event->task, event->time, path);
+    enum syscall_abi found = abi_of_program(kernel, machine);
+    if (found != ABI_UNKNOWN || process->abi == ABI_UNKNOWN)
+        process->abi = found != ABI_UNKNOWN ? found : kernel;
+    process->has_sought_abi = true;
+}
+
+static int32_t pid_of(const struct event *event)
+{
+    return event->task.pid > 0 ? event->task.pid : event->task.tid;
+}
+
+static struct error *thread_of(struct tracker *tracker, const struct event *event,
+                               struct calling_thread **out)
+{
+    struct task_id id = {pid_of(event), event->task.tid};
+    struct calling_thread *thread = calling_tasks_find(&tracker->tasks, id.tid);
+    if (unlikely(!thread || thread->process->pid != id.pid)) {
+        if (thread) // its TID has been given to another
+            TRY(tracker_take_thread_end(tracker, id.tid));
+        TRY_ALLOC(thread = calling_tasks_add(&tracker->tasks, id));
+    }
+    if (unlikely(!thread->process->has_sought_abi))
+        seek_abi(tracker, thread->process, event, NULL);
+    *out = thread;
+    return NULL;
+}
+
+static struct error *begin_call(struct tracker *tracker, struct calling_thread *thread,
+                                const struct event *event, int64_t number)
+{
+    TRY(end_call(tracker, thread));
+    struct call *call = &thread->call;
+    TRY_ALLOC(call->syscall =
+                  syscall_catalogue_get(&tracker->catalogue, thread->process->abi, number));
+    call->task = event->task;
+    call->has_entry = call->has_exit = call->is_restart = call->is_announced = false;
+    call->has_late_detail = false;
+    call->is_wanted = call->syscall->is_selected && tracker_passes(tracker, event);
+    call->entry_time = tracker->now;
+    call->declared = NULL;
+    call->chain.count = 0;
+    for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++)
+        call->details[i].count = 0;
+    thread->is_in_call = true;
+    thread->entry_sources = thread->exit_sources = 0;
+    return NULL;
+}
+
+static struct error *ask_for_details(struct tracker *tracker, struct call *call)
+{
+    const struct program_source *programs = &tracker->options.programs;
+    return programs->add_details ? programs->add_details(programs->context, call, tracker->now)
+                                 : NULL;
+}
+
+static struct error *add_report(struct calling_thread *thread, const struct event *event,
+                                const struct syscall_payload *payload)
+{
+    struct call *call = &thread->call;
+    struct cursor chain = event->recorded->fields.callchain;
+    thread->entry_sources |= payload->source;
+    if (payload->declared)
+        call->declared = payload->declared;
+    if (chain.left && !call->chain.count)
+        TRY_ALLOC(byte_vec_append(&call->chain, chain.at, chain.left));
+    return payload_add_details(payload, call);
+}
+
+static bool is_restart(struct calling_thread *thread)
+{
+    const struct call *call = &thread->call;
+    bool is_same =
+        thread->may_restart && thread->interrupted == call->syscall &&
+        memcmp(thread->interrupted_arguments, call->arguments, sizeof(call->arguments)) == 0;
+    thread->may_restart = false;
+    if (is_same)
+        thread->interrupted = NULL;
+    return is_same || call->syscall->role == ROLE_RESTARTS;
+}
+
+static struct error *take_entry(struct tracker *tracker, const struct event *event,
+                                const struct syscall_payload *payload)
+{
+    struct calling_thread *thread = NULL;
+    TRY(thread_of(tracker, event, &thread));
+    struct call *call = &thread->call;
+    // A call that never returns has ended already when its second report comes.
+    bool is_open =
+        thread->entry_sources && (thread->is_in_call || call->syscall->role == ROLE_EXITS);
+    if (is_open && !(thread->entry_sources & payload->source) &&
+        call->syscall->number == payload->number)
+        return add_report(thread, event, payload);
+
+    TRY(begin_call(tracker, thread, event, payload->number));
+    call->has_entry = true;
+    syscall_gather_arguments(call->syscall, payload->registers, call->arguments);
+    call->is_restart = is_restart(thread);
+    TRY(ask_for_details(tracker, call));
+    TRY(add_report(thread, event, payload));
+    TRY(descriptors_take_entry(&thread->process->descriptors, call));
+    const struct call_listener *listener = &tracker->options.listener;
+    TRY(listener->on_entry(listener->context, call));
+    if (call->syscall->role == ROLE_EXITS)
+        return end_call(tracker, thread);
+    thread->is_waiting = call->is_wanted;
+    if (thread->is_waiting)
+        TAILQ_INSERT_TAIL(&tracker->waiting, thread, waiting_link);
+    return NULL;
+}
+
+static bool is_in_exec(const struct calling_thread *thread)
+{
+    return thread->is_in_call && thread->call.syscall->role == ROLE_EXECS;
+}
+
+/** An exec that changes the ABI exits with the number of the new one's execve, on x86. */
+static bool is_exec_in(enum syscall_abi abi, int64_t number)
+{
+    const char *name = abi_call_name(abi, number);
+    return name && strcmp(name, "execve") == 0;
+}
+
+/** The return from a signal handler exits as number -1, and so may an exec. */
+static bool exit_fits(const struct calling_thread *thread, int64_t number)
+{
+    if (!thread->is_in_call)
+        return false;
+    const struct syscall *syscall = thread->call.syscall;
+    if (likely(syscall->number == number) || number == -1)
+        return true;
+    return is_in_exec(thread) &&
+           (is_exec_in(syscall->abi, number) || is_exec_in(abi_twin(syscall->abi), number));
+}
+
+/** A thread that does an exec comes back with its leader's TID. */
+static struct error *replace_leader(struct tracker *tracker, struct calling_thread **leader,
+                                    int64_t number)
+{
+    struct calling_thread *thread;
+    TAILQ_FOREACH(thread, &tracker->tasks.threads, link)
+    {
+        if (thread->process == (*leader)->process && is_in_exec(thread) &&
+            exit_fits(thread, number))
+            break;
+    }
+    if (!thread)
+        return NULL;
+    TRY(tracker_take_thread_end(tracker, (*leader)->tid));
+    TRY_ALLOC(calling_tasks_make_leader(&tracker->tasks, thread));
+    *leader = thread;
+    return NULL;
+}
+
+static void note_interruption(struct calling_thread *thread)
+{
+    const struct call *call = &thread->call;
+    if (call->syscall->role == ROLE_ENDS_HANDLER) {
+        // Its result is what the interrupted call will seem to have returned.
+        thread->may_restart = call->result != -TRACED_EINTR;
+    } else if (call->has_entry && abi_error_is_restart(-(uint64_t)call->result)) {
+        thread->interrupted = call->syscall;
+        memcpy(thread->interrupted_arguments, call->arguments, sizeof(call->arguments));
+        thread->may_restart = true;
+    }
+}
+
+static void note_exec(struct tracker *tracker, struct calling_thread *thread,
+                      const struct event *event, int64_t exit_number)
+{
+    const struct call *call = &thread->call;
+    enum syscall_abi twin = abi_twin(call->syscall->abi);
+    if (exit_number != call->syscall->number && is_exec_in(twin, exit_number))
+        thread->process->abi = twin;
+    else
+        seek_abi(tracker, thread->process, event,
+                 call_argument_type(call, 0) == ARG_PATH ? call_detail(call, 0) : NULL);
+}
+
+static struct error *take_exit(struct tracker *tracker, const struct event *event,
+                               const struct syscall_payload *payload)
+{
+    struct calling_thread *thread = NULL;
+    TRY(thread_of(tracker, event, &thread));
+    if (thread->exit_sources && !(thread->exit_sources & payload->source) &&
+        thread->exit_number == payload->number) {
+        thread->exit_sources |= payload->source;
+        return NULL;
+    }
+    if (!exit_fits(thread, payload->number) && thread->tid == thread->process->pid &&
+        thread->process->thread_count > 1)
+        TRY(replace_leader(tracker, &thread, payload->number));
+    if (!exit_fits(thread, payload->number))
+        TRY(begin_call(tracker, thread, event, payload->number));
+
+    struct call *call = &thread->call;
+    call->has_exit = true;
+    call->result = abi_is_32_bit(call->syscall->abi) ? (int32_t)payload->result : payload->result;
+    thread->exit_sources = payload->source;
+    thread->exit_number = payload->number;
+    if (call->has_entry)
+        TRY(ask_for_details(tracker, call));
+    note_interruption(thread);
+    if (call->syscall->role == ROLE_EXECS && call->result == 0)
+        note_exec(tracker, thread, event, payload->number);
+    TRY(descriptors_take_exit(&thread->process->descriptors, call));
+    return end_call(tracker, thread);
+}
+
+struct error *tracker_take(struct tracker *tracker, const struct event *event)
+{
+    tracker->now = max_u64(tracker->now, event->time);
+    struct syscall_payload payload;
+    TRY(payload_read(&tracker->payloads, event->recorded, &payload));
+    if (payload.kind == PAYLOAD_ENTRY)
+        return take_entry(tracker, event, &payload);
+    if (payload.kind == PAYLOAD_EXIT)
+        return take_exit(tracker, event, &payload);
+
+    struct calling_thread *thread = calling_tasks_find(&tracker->tasks, event->task.tid);
+    if (payload.kind == PAYLOAD_FILE_NAME && thread && thread->is_in_call)
+        return payload_add_details(&payload, &thread->call);
+    if (payload.kind == PAYLOAD_NEW_TASK)
+        TRY(tracker_take_fork(tracker, pid_of(event), payload.child));
+    if (payload.kind == PAYLOAD_TASK_END)
+        TRY(tracker_take_thread_end(tracker, event->task.tid));
+    const struct call_listener *listener = &tracker->options.listener;
+    return tracker_passes(tracker, event)
+               ? listener->on_other(listener->context, event, payload.kind == PAYLOAD_MALFORMED)
+               : NULL;
+}

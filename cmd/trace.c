@@ -129,11 +129,6 @@ struct error *trace_end(const struct session *session,
     return NULL;
 }
 
-static bool names_a_capture(const struct session *session)
-{
-    return session->options.capture.path != options_default().capture.path;
-}
-
 static struct error *check_settings(const struct session *session,
                                     const struct trace_command_settings *settings)
 {
@@ -145,7 +140,7 @@ static struct error *check_settings(const struct session *session,
                          choices->shows_samples ? "--print-sample" : "--call-graph");
     if (choices->hides_calls && choices->wants_summary)
         return error_new(ERROR_USAGE, "a summary is of system calls, so drop --no-syscalls");
-    if (names_a_capture(session) &&
+    if (session->options.has_input &&
         (session->operands.count || session->options.live.controller.is_system_wide))
         return error_new(ERROR_USAGE, "-i reads a capture and %s traces live; give one of them",
                          session->operands.count ? "a command" : "-a");
@@ -171,11 +166,11 @@ static struct error *run_trace(struct session *session, void *opaque_settings)
     session->options.filter = settings->filter;
     session->options.time_ranges = settings->time_ranges;
     settings->filter = (struct filter){0};
-    bool is_live = !names_a_capture(session) && live_run_is_asked_for(session);
+    bool is_live = !session->options.has_input && live_run_is_asked_for(session);
     const char *path = settings->output_path;
     if (!path)
         return trace_into(session, settings, is_live, session->output);
-    if (!is_live && output_would_replace(path, session->options.capture.path))
+    if (!is_live && options_would_lose_input(&session->options, path))
         return error_new(ERROR_USAGE, "-o %s would replace the capture; name another file", path);
     AUTO(output_file_free) struct output_file *file = NULL;
     TRY(output_file_open(path, &file));

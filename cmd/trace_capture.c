@@ -36,7 +36,7 @@ static struct error *survey_events(struct capture_trace *trace)
                          capture->name);
     TRY_ALLOC(VEC_RESERVE(&trace->event_names, 1));
     bool has_exits = false;
-    VEC_FOR (attr, &capture->file->attrs.attrs) {
+    VEC_FOR (attr, &capture->attrs) {
         TRY_ALLOC(VEC_PUSH(&trace->event_names, (*attr)->name));
         has_exits |= event_name_reports_exits((*attr)->name);
     }
@@ -60,7 +60,7 @@ static struct error *open_timeline(struct capture_trace *trace)
                          "--call-graph: %s has no CoreSight trace; add `-e cs_etm//u` to `perf "
                          "record`. The chains of `perf record -g` are shown without this option",
                          capture->name);
-    TRY(session_open_timeline(session, (struct timeline_options){.skips_trace = !wants_trace}));
+    TRY(session_open_timeline(session, (struct timeline_options){.skips_trace = !wants_trace, .wants_losses = true}));
     const struct clock *clock = timeline_clock(session->timeline);
     if (wants_trace && clock->kind != TIME_EXACT)
         return error_new(ERROR_UNSUPPORTED,
@@ -73,14 +73,12 @@ static struct error *open_timeline(struct capture_trace *trace)
 
 static struct error *take_marks(struct capture_trace *trace, uint64_t time)
 {
-    struct syscall_view *view = trace->view;
+    struct tracker *tracker = trace->view->tracker;
     for (const struct task_mark *mark; (mark = task_marks_next(&trace->marks, time));) {
-        if (mark->type == RECORD_LOST)
-            TRY(syscall_view_take_loss(view, mark->time, mark->cpu, mark->lost_count));
-        else if (mark->type == RECORD_FORK)
-            TRY(tracker_take_fork(view->tracker, mark->parent_pid, mark->task.pid));
+        if (mark->type == RECORD_FORK)
+            TRY(tracker_take_fork(tracker, mark->parent_pid, mark->task.pid));
         else
-            TRY(tracker_take_thread_end(view->tracker, mark->task.tid));
+            TRY(tracker_take_thread_end(tracker, mark->task.tid));
     }
     return NULL;
 }
@@ -88,11 +86,13 @@ static struct error *take_marks(struct capture_trace *trace, uint64_t time)
 static struct error *take_event(void *context, const struct event *event)
 {
     struct capture_trace *trace = context;
-    if (event->kind != EVENT_RECORDED)
+    if (!event_is_from_record(event))
         return trace->view->sites ? call_sites_take(&trace->sites, event) : NULL;
     if (unlikely(trace->view->printer.output->failure))
         return output_flush(trace->view->printer.output);
     TRY(take_marks(trace, event->time));
+    if (event->kind == EVENT_LOST)
+        return syscall_view_take_loss(trace->view, event);
     return syscall_view_take(trace->view, event);
 }
 

@@ -3,6 +3,8 @@
 #include "cmd/live_run.h"
 #include "cmd/trace.h"
 #include "live/argument_probe.h"
+#include "live/kernel_names.h"
+#include "live/payload_care.h"
 #include "live/running_programs.h"
 
 #include <stdio.h>
@@ -20,6 +22,8 @@ struct live_trace {
     enum syscall_abi abi;
     name_list events;
     struct argument_probe *probe; // may be NULL
+    struct payload_care care;
+    struct kernel_names kernel_names;
     bool has_seen_command;
     uint64_t latest_time;
     uint64_t time_of_last_drain;
@@ -161,15 +165,25 @@ static struct error *add_details(void *context, struct call *call, uint64_t time
     return argument_probe_add_details(((struct live_trace *)context)->probe, call, time);
 }
 
+/** A glob such as syscalls:* takes in events that carry the data of write(). */
+static struct error *take_sample(struct live_trace *trace, const struct event *event)
+{
+    struct recorded_sample sample = *event->recorded;
+    TRY(payload_care_apply(&trace->care, sample.attr, &sample.fields.raw));
+    struct event cleaned = *event;
+    cleaned.recorded = &sample;
+    return syscall_view_take(trace->view, &cleaned);
+}
+
 static struct error *on_event(void *context, const struct event *event)
 {
     struct live_trace *trace = context;
     trace->latest_time = event->time;
     if (event->kind == EVENT_RECORDED)
-        return syscall_view_take(trace->view, event);
+        return take_sample(trace, event);
     if (trace->probe)
         argument_probe_skip_to(trace->probe, event->end_time);
-    return syscall_view_take_loss(trace->view, event->time, event->cpu, event->lost_events);
+    return syscall_view_take_loss(trace->view, event);
 }
 
 static struct error *on_task_change(void *context, const struct task_change *change)
@@ -204,7 +218,10 @@ static struct error *subscribe(struct live_trace *trace)
     };
     struct consumer *consumer = NULL;
     TRY(controller_subscribe(trace->run.controller, &options, &consumer));
-    trace->view->printer.formats = consumer_formats(consumer);
+    struct syscall_printer *printer = &trace->view->printer;
+    printer->formats = consumer_formats(consumer);
+    TRY(payload_care_init(&trace->care, consumer, printer->arguments.shows_written_data));
+    TRY(tracepoint_formats_set_namer(printer->formats, kernel_names_find, &trace->kernel_names));
     return syscall_view_start(
         trace->view, (struct tracker_options){
                          .abi = trace->abi,
@@ -257,5 +274,7 @@ struct error *trace_live(struct session *session, const struct trace_command_set
     argument_probe_free(trace.probe);
     live_run_free(&trace.run);
     name_list_free(&trace.events);
+    payload_care_free(&trace.care);
+    kernel_names_free(&trace.kernel_names);
     return error;
 }

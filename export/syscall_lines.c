@@ -196,12 +196,12 @@ void syscall_printer_write_sample(const struct syscall_printer *printer, const s
                   event->recorded->fields.raw.left);
 }
 
-void syscall_printer_write_loss(const struct syscall_printer *printer, uint64_t time, int32_t cpu,
-                                uint64_t count)
+void syscall_printer_write_loss(const struct syscall_printer *printer, const struct event *loss)
 {
-    write_time(printer, time);
-    output_printf(printer->output, NO_DURATION "LOST %" PRIu64 " event%s", count, plural_s(count));
-    if (cpu >= 0)
-        output_printf(printer->output, " on CPU %d", cpu);
+    write_time(printer, loss->time);
+    output_printf(printer->output, NO_DURATION "LOST %" PRIu64 " event%s", loss->lost_events,
+                  plural_s(loss->lost_events));
+    if (loss->cpu >= 0)
+        output_printf(printer->output, " on CPU %d", loss->cpu);
     output_char(printer->output, '\n');
 }

@@ -30,9 +30,7 @@ void syscall_printer_write_event(const struct syscall_printer *printer, const st
 /** Where a sample came from, and what it is. */
 void syscall_printer_write_sample(const struct syscall_printer *printer, const struct event *event);
 
-/** @cpu may be -1. */
-void syscall_printer_write_loss(const struct syscall_printer *printer, uint64_t time, int32_t cpu,
-                                uint64_t count);
+void syscall_printer_write_loss(const struct syscall_printer *printer, const struct event *loss);
 
 /** The time that stands at the start of the line of a call that has ended. */
 static inline uint64_t call_line_time(const struct call *call)

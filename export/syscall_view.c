@@ -143,15 +143,14 @@ struct error *syscall_view_take(struct syscall_view *view, const struct event *e
     return tracker_take(view->tracker, event);
 }
 
-struct error *syscall_view_take_loss(struct syscall_view *view, uint64_t time, int32_t cpu,
-                                     uint64_t count)
+struct error *syscall_view_take_loss(struct syscall_view *view, const struct event *loss)
 {
-    note_time(view, time);
-    view->losses.lost_events = add_saturating(view->losses.lost_events, count);
+    note_time(view, loss->time);
+    view->losses.lost_events = add_saturating(view->losses.lost_events, loss->lost_events);
     TRY(tracker_take_loss(view->tracker));
     view->starting_tid = 0; // its exec may be among the lost
     if (!view->choices->hides_lines)
-        syscall_printer_write_loss(&view->printer, time, cpu, count);
+        syscall_printer_write_loss(&view->printer, loss);
     return NULL;
 }
 

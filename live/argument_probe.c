@@ -145,7 +145,7 @@ static struct error *set_plans(const struct argument_probe *probe, size_t writte
         const struct signature *signature = name ? signature_find(probe->abi, name) : NULL;
         if (!signature)
             continue;
-        struct probe_plan plan = {0};
+        struct probe_plan plan = {.replaces_memory = signature->role == ROLE_EXECS};
         for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
             enum argument_type type = signature->parameters[i].type;
             plan.is_string[i] = argument_is_text(type);

@@ -6,22 +6,17 @@ struct error *task_marks_observe(void *context, const struct perf_record *record
                                  const struct record_origin *origin)
 {
     struct task_marks *marks = context;
-    struct task_mark mark = {.time = origin->time,
-                             .order = marks->marks.count,
-                             .type = record->type,
-                             .cpu = origin->cpu};
-    struct cursor body = record->body;
     struct task_record task;
-    if (record->type == RECORD_LOST) {
-        cursor_u64(&body); // the event's ID
-        mark.lost_count = cursor_u64(&body);
-    } else if ((record->type == RECORD_FORK || record->type == RECORD_EXIT) &&
-               task_record_parse(record, &task)) {
-        mark.task = (struct task_id){task.pid, task.tid};
-        mark.parent_pid = task.parent_pid;
-    } else {
+    if ((record->type != RECORD_FORK && record->type != RECORD_EXIT) ||
+        !task_record_parse(record, &task))
         return NULL;
-    }
+    struct task_mark mark = {
+        .time = origin->time,
+        .order = marks->marks.count,
+        .type = record->type,
+        .task = {task.pid, task.tid},
+        .parent_pid = task.parent_pid,
+    };
     TRY_ALLOC(VEC_PUSH(&marks->marks, mark));
     return NULL;
 }

@@ -1,4 +1,4 @@
-// What the tracker needs of a capture beside its samples: the records of forks, exits and losses,
+// What the tracker needs of a capture beside its samples: the records of forks and exits,
 // and the kind of program that each process runs.
 #pragma once
 
@@ -8,11 +8,9 @@
 struct task_mark {
     uint64_t time;
     size_t order;  // in the file
-    uint32_t type; // RECORD_FORK, RECORD_EXIT or RECORD_LOST
+    uint32_t type; // RECORD_FORK or RECORD_EXIT
     struct task_id task;
     int32_t parent_pid;
-    int32_t cpu;
-    uint64_t lost_count;
 };
 
 /** A zeroed list is empty. */

@@ -128,7 +128,7 @@ int etmscope_enter(struct entry_event *event)
     for (int i = 0; i < PROBE_ARGUMENTS; i++)
         call.arguments[i] = event->arguments[i];
     __u32 tid = (__u32)bpf_get_current_pid_tgid();
-    if (!send_copies(event, plan, &call))
+    if (!send_copies(event, plan, &call) && !plan->replaces_memory)
         bpf_map_update_elem(&unread_calls, &tid, &call, BPF_ANY);
     return KEEP_EVENT;
 }
@@ -145,16 +145,6 @@ int etmscope_exit(void *event)
     const struct probe_plan *plan = bpf_map_lookup_elem(&plans, &number);
     if (plan && is_followed())
         send_copies(event, plan, call);
-    bpf_map_delete_elem(&unread_calls, &tid);
-    return KEEP_EVENT;
-}
-
-/** After an exec the same address holds something else. */
-SEC("tracepoint/sched/sched_process_exec")
-int etmscope_exec(void *event)
-{
-    (void)event;
-    __u32 tid = (__u32)bpf_get_current_pid_tgid();
     bpf_map_delete_elem(&unread_calls, &tid);
     return KEEP_EVENT;
 }

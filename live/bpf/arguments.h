@@ -14,6 +14,7 @@ enum {
 
 /** What to copy for one call. */
 struct probe_plan {
+    __u8 replaces_memory; // so the same address holds something else at the exit
     __u8 is_string[PROBE_ARGUMENTS];
     __u16
         most_bytes[PROBE_ARGUMENTS]; // 0: nothing. But for a string, the next argument is the size

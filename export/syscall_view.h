@@ -44,7 +44,8 @@ MUST_CHECK struct error *syscall_view_start(struct syscall_view *view,
 MUST_CHECK struct error *syscall_view_take(struct syscall_view *view, const struct event *event);
 
 /** Takes an EVENT_LOST, or a live gap. */
-MUST_CHECK struct error *syscall_view_take_loss(struct syscall_view *view, const struct event *loss);
+MUST_CHECK struct error *syscall_view_take_loss(struct syscall_view *view,
+                                                const struct event *loss);
 
 /** Writes the first halves of the calls that have been waiting since @time or before. */
 void syscall_view_announce(struct syscall_view *view, uint64_t time);

@@ -37,7 +37,8 @@ void sample_file_add(struct sample_file *file, enum sample_event event, const ui
                     ARRAY_SIZE(((const uint64_t[]){__VA_ARGS__})))
 
 /** An entry with a number and up to six arguments. */
-#define ADD_ENTRY(file, event, ...) sample_file_add(file, event, (const uint64_t[7]){__VA_ARGS__}, 7)
+#define ADD_ENTRY(file, event, ...)                                                                \
+    sample_file_add(file, event, (const uint64_t[7]){__VA_ARGS__}, 7)
 
 #define ADD_CALL(file, result, number, ...)                                                        \
     (ADD_ENTRY(file, RAW_ENTER, number, __VA_ARGS__), ADD_SAMPLE(file, RAW_EXIT, number, result))

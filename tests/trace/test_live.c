@@ -34,7 +34,8 @@ static void survey_kernel(void)
         no_tracing = format_text("no system call tracepoints");
     if (no_tracing)
         return;
-    AUTO(error_free) struct error *error = controller_set(controller, "syscall_user_buf_size", "63");
+    AUTO(error_free)
+    struct error *error = controller_set(controller, "syscall_user_buf_size", "63");
     has_kernel_strings = !error;
 
     struct utsname system;
@@ -121,8 +122,8 @@ static void the_summary_is_that_of_strace(void **state)
     (void)state;
     skip_for(no_tracing);
     require_strace();
-    assert_counts_as_strace(
-        summary_parse(RUN_ETMSCOPE("trace", "--summary", "--format=json", "--", WORKLOAD, "files")));
+    assert_counts_as_strace(summary_parse(
+        RUN_ETMSCOPE("trace", "--summary", "--format=json", "--", WORKLOAD, "files")));
 }
 
 /** Brings the files `theirs` and `ours` to one form with sed, and compares them. */
@@ -216,8 +217,8 @@ static void a_restart_and_an_exec_by_a_thread_are_followed(void **state)
 {
     (void)state;
     skip_for(no_tracing);
-    char *lines = output_of(RUN_ETMSCOPE("trace", "--no-bpf", "-e", "read", "--", "sh", "-c",
-                                         WORKLOAD " signal"));
+    char *lines = output_of(
+        RUN_ETMSCOPE("trace", "--no-bpf", "-e", "read", "--", "sh", "-c", WORKLOAD " signal"));
     assert_contains(lines, " = ? ERESTARTSYS (interrupted by a signal)\n");
     assert_contains(lines, " [restarted]: read(");
     free(lines);
@@ -253,13 +254,15 @@ static void a_running_process_has_its_descriptors_named(void **state)
     pid_t pid = start_waiting(channel);
     struct stat status;
     assert_int_equal(fstat(channel[1], &status), 0);
-    // The command, which is not traced, runs once tracing has begun. It lasts as long as the process.
+    // The command, which is not traced, runs once tracing has begun. It lasts as long as the
+    // process.
     assert_int_equal(fcntl(channel[0], F_SETFD, 0), 0);
     close(channel[1]);
     char *process = format_text("%d", pid);
     char *script = format_text("printf x >&%d; cat <&%d >/dev/null", channel[0], channel[0]);
     char *lines = output_of(RUN_ETMSCOPE("trace", "-p", process, "--", "sh", "-c", script));
-    char *wanted = format_text("workload/%d write(fd: 1<socket:[%ju]>,", pid, (uintmax_t)status.st_ino);
+    char *wanted =
+        format_text("workload/%d write(fd: 1<socket:[%ju]>,", pid, (uintmax_t)status.st_ino);
     assert_contains(lines, wanted);
     assert_contains(lines, no_bpf ? "openat(" : "filename: awaited,");
     assert_null(strstr(lines, "execve"));

@@ -58,10 +58,15 @@ static void names_are_those_of_the_capture(void **state)
         uint64_t openat;
         const char *lines;
     } rows[] = {
-        {"aarch64", 56, "openat(dfd: CWD, filename: 0x10, flags: DIRECTORY) = -1 ENOTDIR (Not a directory)\n"},
-        {"armv7l", 322, "openat(dfd: CWD, filename: 0x10, flags: DIRECTORY) = -1 ENOTDIR (Not a directory)\n"},
-        {"x86_64", 257, "openat(dfd: CWD, filename: 0x10, flags: DIRECT) = -1 ENOTDIR (Not a directory)\n"},
-        {"mips", 56, "syscall_56(arg0: 0xffffff9c, arg1: 0x10, arg2: 0x4000, arg3: 0, arg4: 0, arg5: 0) = -1 errno 20\n"},
+        {"aarch64", 56,
+         "openat(dfd: CWD, filename: 0x10, flags: DIRECTORY) = -1 ENOTDIR (Not a directory)\n"},
+        {"armv7l", 322,
+         "openat(dfd: CWD, filename: 0x10, flags: DIRECTORY) = -1 ENOTDIR (Not a directory)\n"},
+        {"x86_64", 257,
+         "openat(dfd: CWD, filename: 0x10, flags: DIRECT) = -1 ENOTDIR (Not a directory)\n"},
+        {"mips", 56,
+         "syscall_56(arg0: 0xffffff9c, arg1: 0x10, arg2: 0x4000, arg3: 0, arg4: 0, arg5: 0) = -1 "
+         "errno 20\n"},
     };
     for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
         struct sample_file file;
@@ -79,7 +84,8 @@ static void arm_passes_an_offset_in_an_even_pair(void **state)
     ADD_CALL(&file, 0xb6f00000, 192, 0, 4096, 1, 2, 0xffffffff, 0);
     sample_file_expect(&file, NULL,
                        "pread64(fd: 3, buf: 0x10, count: 8, pos: 4294967301) = 8\n"
-                       "mmap2(addr: NULL, len: 4096, prot: READ, flags: PRIVATE, fd: -1, pgoff: 0) = 0xb6f00000\n");
+                       "mmap2(addr: NULL, len: 4096, prot: READ, flags: PRIVATE, fd: -1, pgoff: 0) "
+                       "= 0xb6f00000\n");
 }
 
 static void values_have_names_or_are_numbers(void **state)
@@ -105,8 +111,10 @@ static void values_have_names_or_are_numbers(void **state)
         "futex(uaddr: 0x20, op: WAKE|PRIVATE_FLAG, val: 1) = 1\n"
         "kill(pid: 9, sig: SIGTERM) = 0\n"
         "kill(pid: 9, sig: 40) = -1 errno 600\n"
-        "mmap(addr: NULL, len: 4096, prot: READ|WRITE, flags: PRIVATE|ANONYMOUS, fd: -1, off: 0) = 0x7f0000\n"
-        "clone(clone_flags: SIGCHLD|VM|VFORK, newsp: NULL, parent_tidptr: NULL, tls: 0, child_tidptr: NULL) = 9\n"
+        "mmap(addr: NULL, len: 4096, prot: READ|WRITE, flags: PRIVATE|ANONYMOUS, fd: -1, off: 0) = "
+        "0x7f0000\n"
+        "clone(clone_flags: SIGCHLD|VM|VFORK, newsp: NULL, parent_tidptr: NULL, tls: 0, "
+        "child_tidptr: NULL) = 9\n"
         "socket(family: INET6, type: DGRAM|NONBLOCK, protocol: UDP) = 4\n");
 }
 
@@ -199,7 +207,8 @@ static void augmented_entries_give_names_and_addresses(void **state)
         &file, NULL,
         "openat(dfd: CWD, filename: /data, flags: RDONLY) = 3\n"
         "bind(fd: 4, umyaddr: { .family: INET, port: 22, addr: 0.0.0.0 }, addrlen: 16) = 0\n"
-        "sendto(fd: 4, buff: 0x10, len: 1, flags: NOSIGNAL, addr: { .family: INET6, port: 443, addr: ::1 }, addr_len: 28) = 1\n"
+        "sendto(fd: 4, buff: 0x10, len: 1, flags: NOSIGNAL, addr: { .family: INET6, port: 443, "
+        "addr: ::1 }, addr_len: 28) = 1\n"
         "connect(fd: 4, uservaddr: { .family: LOCAL, path: @bus }, addrlen: 6) = 0\n"
         "connect(fd: 4, uservaddr: { .family: INET, [too short] }, addrlen: 5) = 0\n");
 }

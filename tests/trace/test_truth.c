@@ -35,7 +35,8 @@ static void truth_free(struct truth *truth)
     free(truth->symfs);
 }
 
-static void assert_counts(json_object *summary, int32_t tid, const char *column, json_object *counts)
+static void assert_counts(json_object *summary, int32_t tid, const char *column,
+                          json_object *counts)
 {
     int64_t total = 0;
     json_object_object_foreach(counts, name, count)

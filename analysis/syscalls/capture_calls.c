@@ -41,16 +41,21 @@ uint16_t mapped_elf_machine(void *context, const struct task *task, uint64_t tim
     const struct thread *thread = machine_find_thread(capture->machine, task->tid, time);
     if (!thread || !thread->process)
         return EM_NONE;
+    enum syscall_abi kernel = abi_of_arch(capture->facts.arch);
     const struct map *lowest_file = NULL;
     VEC_FOR (entry, &thread->process->maps.entries) {
         const struct map *map = entry->map;
         if (!map->image || time < map->from || time >= map->until)
             continue;
-        if (map->end > (uint64_t)UINT32_MAX + 1)
-            return abi_elf_machine(abi_of_arch(capture->facts.arch));
-        if (strcmp(map->image->identity.name, "[sigpage]") == 0) // only 32-bit Arm has one
-            return EM_ARM;
-        if (!lowest_file && map->image->identity.kind == IMAGE_FILE)
+        const struct image_identity *identity = &map->image->identity;
+        bool is_high = map->end > (uint64_t)UINT32_MAX + 1;
+        // A 64-bit program has its vDSO high, and only 32-bit Arm has a signal page.
+        if (!is_high && (identity->kind == IMAGE_VDSO || strcmp(identity->name, "[sigpage]") == 0))
+            return abi_elf_machine(abi_is_32_bit(kernel) ? kernel : abi_twin(kernel));
+        // Not any map: an exec first puts the stack of a 32-bit program high.
+        if (is_high && (identity->kind == IMAGE_VDSO || identity->kind == IMAGE_FILE))
+            return abi_elf_machine(kernel);
+        if (!lowest_file && identity->kind == IMAGE_FILE)
             lowest_file = map;
     }
     const struct elf_file *file = lowest_file ? image_code(lowest_file->image)->finding.file : NULL;

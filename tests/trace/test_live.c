@@ -260,7 +260,7 @@ static void a_running_process_has_its_descriptors_named(void **state)
     close(channel[1]);
     char *process = format_text("%d", pid);
     char *script = format_text("printf x >&%d; cat <&%d >/dev/null", channel[0], channel[0]);
-    char *lines = output_of(RUN_ETMSCOPE("trace", "-p", process, "--", "sh", "-c", script));
+    char *lines = output_of(RUN_ETMSCOPE("trace", "-p", process, "--", "bash", "-c", script));
     char *wanted =
         format_text("workload/%d write(fd: 1<socket:[%ju]>,", pid, (uintmax_t)status.st_ino);
     assert_contains(lines, wanted);

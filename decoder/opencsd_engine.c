@@ -246,26 +246,44 @@ struct engine *opencsd_engine_new(void)
     return &opencsd->engine;
 }
 
-/** The first sync point of ETMv3 or PTM that begins after @offset, or the end of the input. */
-static size_t next_legacy_sync(const struct decoder_input *input, size_t offset)
+static const uint8_t legacy_sync[] = {0, 0, 0, 0, 0, 0x80};
+
+static size_t find_legacy_sync(const struct decoder_input *input, size_t from)
 {
-    static const uint8_t sync[] = {0, 0, 0, 0, 0, 0x80};
-    const uint8_t *found =
-        memmem(input->bytes + offset + 1, input->size - offset - 1, sync, sizeof(sync));
-    return found ? (size_t)(found - input->bytes) : input->size;
+    const uint8_t *sync = from < input->size ? memmem(input->bytes + from, input->size - from,
+                                                      legacy_sync, sizeof(legacy_sync))
+                                             : NULL;
+    return sync ? (size_t)(sync - input->bytes) : input->size;
 }
 
+/** Where the zeros before @end begin, which is not before @start. */
+static size_t start_of_padding(const struct decoder_input *input, size_t start, size_t end)
+{
+    while (end > start && input->bytes[end - 1] == 0)
+        end--;
+    return end;
+}
+
+/**
+ * Feeds one period at a time, and nothing that comes before a sync point. OpenCSD's own search for
+ * one goes wrong if zeros end a feed, and what fails in one period then costs no other.
+ */
 void opencsd_engine_decode_legacy(struct engine *engine)
 {
     struct full_decoder *decoder = decoder_of(engine);
     const struct decoder_input *input = decoder->input;
-    // A period at a time, so that a fatal error does not take the next sync point with it.
-    for (size_t at = 0, end; at < input->size; at = end) {
-        end = next_legacy_sync(input, at);
-        if (!full_decoder_feed(decoder, at, input->bytes + at, end - at)) {
+    size_t sync = find_legacy_sync(input, 0);
+    if (start_of_padding(input, 0, sync) > 0)
+        flow_skip(decoder->flow, sync, 0);
+    for (size_t at = sync; at < input->size;) {
+        sync = find_legacy_sync(input, sync + sizeof(legacy_sync));
+        size_t end = sync < input->size ? start_of_padding(input, at, sync) : sync;
+        bool is_sound = full_decoder_feed(decoder, at, input->bytes + at, end - at);
+        if (!is_sound) {
             full_decoder_stop(decoder);
             flow_lose(decoder->flow, (struct loss){.reason = GAP_BAD_PACKET});
         }
+        at = is_sound ? end : sync;
     }
     full_decoder_stop(decoder);
 }

@@ -11,6 +11,8 @@
 #define DUMP(...) RUN_ETMSCOPE("dump", "--ranges", "-i", "trace.bin", __VA_ARGS__)
 #define DUMP_LOOP(...) DUMP("--image", "loop.bin@0x1000", __VA_ARGS__)
 #define LAP "0x10 0x1000 0x1008 2\n"
+#define A32_LOOP_CODE "\x00\xf0\x20\xe3\xfd\xff\xff\xea"
+#define ETMV3_LAP "\0\0\0\0\0\x80\x08\x21\x00\x10\x00\x00\x88"
 #define FRAME_SYNC UINT32_C(0x7fffffff)
 
 enum {
@@ -206,20 +208,33 @@ static void id_that_never_syncs_is_no_cpu(void **state)
     assert_ranges(DUMP_LOOP("--raw", "frames"), "", "holds no sync point");
 }
 
-/** The opencsd engine feeds the older protocols in parts of 64 bytes. */
-static void ptm_sync_is_found_at_any_offset(void **state)
+static void ptm_sync_is_found_after_any_padding(void **state)
 {
     (void)state;
     static const char sync_and_lap[] = "\0\0\0\0\0\x80\x08\x00\x10\x00\x00\x21\x84";
-    put_file(".", "loop.bin", "\x00\xf0\x20\xe3\xfd\xff\xff\xea", 8); // the loop in A32
+    put_file(".", "loop.bin", A32_LOOP_CODE, LOOP_BYTES);
     for (size_t offset = 56; offset <= 65; offset++) {
         struct packer trace = {0};
+        pack_u8(&trace, 0x84);
         while (trace.bytes.count < offset)
-            pack_u8(&trace, 0x84);
+            pack_u8(&trace, 0);
         pack_bytes(&trace, sync_and_lap, sizeof(sync_and_lap) - 1);
         put_packed(&trace);
         assert_ranges(DUMP_LOOP("--raw", "stream", "--reg", "ETMIDR=0x411cf312"), LAP, NULL);
     }
+}
+
+static void bad_etmv3_packet_costs_no_later_sync_point(void **state)
+{
+    (void)state;
+    static const char trace[] = ETMV3_LAP "\0\0\x05" ETMV3_LAP;
+    put_file(".", "loop.bin", A32_LOOP_CODE, LOOP_BYTES);
+    put_file(".", "trace.bin", trace, sizeof(trace) - 1);
+    // ETMv3 has an atom for each instruction.
+    assert_ranges(DUMP_LOOP("--raw", "stream", "--reg", "ETMCR=0"),
+                  "0x10 0x1000 0x1004 1\n0x10 0x1004 0x1008 1\n"
+                  "0x10 0x1000 0x1004 1\n0x10 0x1004 0x1008 1\n",
+                  "1 bad-packet");
 }
 
 static void elf_image_is_at_its_link_address_or_shifted(void **state)
@@ -305,7 +320,8 @@ int main(void)
         TEST(dstream_blocks_end_in_the_probes_own_bytes),
         TEST(wrong_format_names_the_right_one),
         TEST(id_that_never_syncs_is_no_cpu),
-        TEST(ptm_sync_is_found_at_any_offset),
+        TEST(ptm_sync_is_found_after_any_padding),
+        TEST(bad_etmv3_packet_costs_no_later_sync_point),
         TEST(elf_image_is_at_its_link_address_or_shifted),
         TEST(registers_select_the_protocol),
         TEST(core_selects_the_numbering_of_exceptions),

@@ -12,6 +12,8 @@ enum {
 #define CALLCHAIN_FIRST_MARKER ((uint64_t)-4095)
 #define CALLCHAIN_KERNEL ((uint64_t)-128)
 #define CALLCHAIN_USER ((uint64_t)-512)
+#define CALLCHAIN_GUEST_KERNEL ((uint64_t)-2176)
+#define CALLCHAIN_GUEST_USER ((uint64_t)-2560)
 #define CALLCHAIN_USER_DEFERRED ((uint64_t)-640) // a cookie follows, and no more
 
 /** Fields that are absent are 0, or -1 for IDs. The cursors borrow the record's bytes. */

@@ -23,9 +23,6 @@ static struct error *check_usage(const struct options *options, const char *outp
     if (options->itrace.wants_gaps)
         return error_new(ERROR_USAGE, "--itrace: inject has no sample for a gap, so leave out e; "
                                       "`etmscope script --itrace=e` lists the gaps");
-    if (options->itrace.stack_depth)
-        return error_new(ERROR_USAGE, "--itrace: inject writes no call chains, so leave out g; "
-                                      "`etmscope export` has formats for call stacks");
     if (options_would_lose_input(options, output_path))
         return error_new(ERROR_USAGE,
                          "-o %s would write over the capture, and its trace would be lost; name "
@@ -37,8 +34,10 @@ static struct error *check_usage(const struct options *options, const char *outp
 static struct error *write_stream(struct session *session, struct injection *injection,
                                   FILE *stream, const char *name)
 {
+    struct itrace itrace = *injection->itrace;
+    itrace.wants_event_ends = itrace.stack_depth > 0;
     AUTO(sampler_free) struct sampler *sampler = NULL;
-    TRY(sampler_new(session->timeline, injection->itrace, &sampler));
+    TRY(sampler_new(session->timeline, &itrace, &sampler));
     AUTO(perf_writer_free) struct perf_writer *writer = NULL;
     TRY(perf_writer_new(stream, name, PERF_FORM_FILE, &writer));
     return injection_write(injection, session->capture, sampler, writer);

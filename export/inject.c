@@ -12,6 +12,7 @@ struct merge {
     struct perf_writer *writer;
     struct inject_events events;
     struct sample_injector samples;
+    struct stacks stacks;
     size_t kept_written;
     size_t round_size;
     uint64_t newest_map_time; // of the maps that trace has run in so far
@@ -136,12 +137,13 @@ static uint64_t time_to_write(struct merge *merge, const struct sample *sample)
     return max_u64(sample->time, merge->newest_map_time);
 }
 
-static struct error *write_sample(struct merge *merge, const struct sample *sample)
+static struct error *write_sample(struct merge *merge, const struct sample *sample,
+                                  const struct thread_stack *stack)
 {
     struct sample dated = *sample;
     dated.time = time_to_write(merge, sample);
     TRY(copy_records_until(merge, dated.time));
-    TRY(sample_injector_write(&merge->samples, &dated));
+    TRY(sample_injector_write(&merge->samples, &dated, stack));
     merge->injection->sample_count++;
 
     // A round may end wherever nothing that is still to come is older than what has been written.
@@ -161,8 +163,12 @@ static struct error *merge_samples(struct merge *merge, struct sampler *sampler)
         TRY(sampler_next(sampler, &sample));
         if (!sample)
             return copy_records_until(merge, TIME_NEVER);
-        if (!is_filtered || filter_passes_sample(filter, sample))
-            TRY(write_sample(merge, sample));
+        struct thread_stack *stack = NULL;
+        if (merge->injection->itrace->stack_depth)
+            TRY(stacks_take_sample(&merge->stacks, sample, false, &stack));
+        if (sample->kind != SAMPLE_OF_EVENT_END &&
+            (!is_filtered || filter_passes_sample(filter, sample)))
+            TRY(write_sample(merge, sample, stack));
     }
 }
 
@@ -183,10 +189,13 @@ struct error *injection_write(struct injection *injection, const struct capture 
 {
     VEC_SORT(&injection->kept, compare_kept);
     struct merge merge = {.injection = injection, .capture = capture, .writer = writer};
-    merge.samples = (struct sample_injector){
-        .events = &merge.events, .cgroups = &capture->machine->cgroups, .writer = writer};
+    merge.samples = (struct sample_injector){.events = &merge.events,
+                                             .cgroups = &capture->machine->cgroups,
+                                             .writer = writer,
+                                             .stack_depth = injection->itrace->stack_depth};
     struct error *error = write_file(&merge, sampler);
     sample_injector_free(&merge.samples);
+    stacks_free(&merge.stacks);
     inject_events_free(&merge.events);
     VEC_FREE(&merge.bytes);
     return error;

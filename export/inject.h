@@ -29,7 +29,10 @@ struct injection {
 struct error *injection_observe(void *context, const struct perf_record *record,
                                 const struct record_origin *origin);
 
-/** Writes everything, and finishes @writer, which must be in file form. */
+/**
+ * Writes everything, and finishes @writer, which must be in file form. For call chains, @sampler
+ * must give the ends of events.
+ */
 MUST_CHECK struct error *injection_write(struct injection *injection, const struct capture *capture,
                                          struct sampler *sampler, struct perf_writer *writer);
 

@@ -27,15 +27,15 @@ static bool knows_cpus(const struct capture *capture)
 
 /** What branch and instruction events have in common. */
 static struct perf_attr model_for_trace(const struct inject_events *events,
-                                        const struct capture *capture)
+                                        const struct capture *capture, const struct itrace *itrace)
 {
     struct perf_attr model = {
         .type = ATTR_TYPE_HARDWARE,
         .period = 1,
-        .sample_type = SAMPLE_IP | SAMPLE_TID | SAMPLE_PERIOD |
-                       (capture->is_timed ? SAMPLE_TIME : 0) |
-                       (knows_cpus(capture) ? SAMPLE_CPU : 0) |
-                       (capture->machine->cgroups.has_members ? SAMPLE_CGROUP : 0),
+        .sample_type =
+            SAMPLE_IP | SAMPLE_TID | SAMPLE_PERIOD | (capture->is_timed ? SAMPLE_TIME : 0) |
+            (itrace->stack_depth ? SAMPLE_CALLCHAIN : 0) | (knows_cpus(capture) ? SAMPLE_CPU : 0) |
+            (capture->machine->cgroups.has_members ? SAMPLE_CGROUP : 0),
     };
     if (events->list.attrs.count) {
         // All events of a file must agree on these.
@@ -93,13 +93,13 @@ struct error *inject_events_init(struct inject_events *events, const struct capt
     for (size_t i = events->list.attrs.count; i < capture->attrs.count; i++)
         TRY(add_merged_event(events, capture->attrs.items[i]));
     if (itrace->wants_branches) {
-        struct perf_attr model = model_for_trace(events, capture);
+        struct perf_attr model = model_for_trace(events, capture, itrace);
         model.config = HARDWARE_BRANCHES;
         model.sample_type |= SAMPLE_ADDR;
         TRY(add_trace_event(events, capture, model, &events->branches));
     }
     if (itrace->wants_instructions) {
-        struct perf_attr model = model_for_trace(events, capture);
+        struct perf_attr model = model_for_trace(events, capture, itrace);
         model.config = HARDWARE_INSTRUCTIONS;
         if (itrace->unit == PERIOD_INSTRUCTIONS)
             model.period = itrace->period;

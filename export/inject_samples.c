@@ -21,8 +21,8 @@ static struct error *write_record(struct sample_injector *injector, const struct
     struct packer *body = &injector->body;
     packer_clear(body);
     perf_sample_write(body, attr, fields);
-    TRY_ALLOC(!body->failed && !injector->branches.failed && !injector->regs_user.failed &&
-              !injector->regs_intr.failed);
+    TRY_ALLOC(!body->failed && !injector->branches.failed && !injector->chain.failed &&
+              !injector->regs_user.failed && !injector->regs_intr.failed);
     return perf_writer_add_record(injector->writer, RECORD_SAMPLE, misc, body->bytes.items,
                                   body->bytes.count);
 }
@@ -47,7 +47,45 @@ static struct cursor pack_history(struct packer *entries, const struct branch_hi
     return cursor_of(entries);
 }
 
-static struct error *write_from_trace(struct sample_injector *injector, const struct sample *sample)
+/** perf finds an address's map by the marker that came last. */
+static void pack_frame(struct packer *chain, uint64_t *marker, const struct map *map,
+                       uint64_t address)
+{
+    uint64_t wanted = *marker;
+    if (map && *marker != CALLCHAIN_GUEST_KERNEL && *marker != CALLCHAIN_GUEST_USER)
+        wanted = image_is_in_kernel(map->image) ? CALLCHAIN_KERNEL : CALLCHAIN_USER;
+    if (wanted != *marker || chain->bytes.count == 0)
+        pack_u64(chain, wanted);
+    *marker = wanted;
+    pack_u64(chain, address);
+}
+
+/** The sample's own address, and then each return address. */
+static struct cursor pack_chain(struct sample_injector *injector, const struct sample *sample,
+                                const struct thread_stack *stack)
+{
+    static const uint64_t markers[] = {
+        [MISC_MODE_KERNEL] = CALLCHAIN_KERNEL,
+        [MISC_MODE_USER] = CALLCHAIN_USER,
+        [MISC_MODE_GUEST_KERNEL] = CALLCHAIN_GUEST_KERNEL,
+        [MISC_MODE_GUEST_USER] = CALLCHAIN_GUEST_USER,
+    };
+    struct packer *chain = &injector->chain;
+    packer_clear(chain);
+    if (!stack)
+        return cursor_of(chain);
+    uint64_t marker = markers[mode_of(sample)];
+    pack_frame(chain, &marker, sample->map, sample->ip);
+    size_t left = injector->stack_depth - 1;
+    for (size_t depth = stack->frames.count; depth > 1 && left > 0; depth--, left--) {
+        const struct frame *frame = &stack->frames.items[depth - 1];
+        pack_frame(chain, &marker, frame->caller_map, frame->return_address);
+    }
+    return cursor_of(chain);
+}
+
+static struct error *write_from_trace(struct sample_injector *injector, const struct sample *sample,
+                                      const struct thread_stack *stack)
 {
     const struct inject_events *events = injector->events;
     const struct perf_attr *attr =
@@ -62,6 +100,7 @@ static struct error *write_from_trace(struct sample_injector *injector, const st
         .cpu = sample->event->cpu,
         .period = sample->period,
         .cgroup = cgroups_id_of(injector->cgroups, sample->event->task.cgroup),
+        .callchain = pack_chain(injector, sample, stack),
         .branch_hw_index = NO_HW_INDEX,
         .branches = pack_history(&injector->branches, sample->history),
     };
@@ -106,15 +145,17 @@ static struct error *write_recorded(struct sample_injector *injector,
     return write_record(injector, attr, recorded->misc, &fields);
 }
 
-struct error *sample_injector_write(struct sample_injector *injector, const struct sample *sample)
+struct error *sample_injector_write(struct sample_injector *injector, const struct sample *sample,
+                                    const struct thread_stack *stack)
 {
     return sample->kind == SAMPLE_OF_RECORD ? write_recorded(injector, sample->event->recorded)
-                                            : write_from_trace(injector, sample);
+                                            : write_from_trace(injector, sample, stack);
 }
 
 void sample_injector_free(struct sample_injector *injector)
 {
     packer_free(&injector->body);
+    packer_free(&injector->chain);
     packer_free(&injector->branches);
     packer_free(&injector->regs_user);
     packer_free(&injector->regs_intr);

@@ -165,6 +165,21 @@ static void instruction_samples_carry_the_last_branches(void **state)
                   "4 instructions:uH: 1008 0x100c/0x1008/P/-/-/0/ 0x1004/0x100c/P/-/-/0/\n");
 }
 
+static void samples_carry_their_call_chains(void **state)
+{
+    const struct scene *scene = *state;
+    use_case(scene, "capture time=exact");
+    INJECT(scene, "--itrace=i3ig", "--strip");
+    // The third instruction is the return in `leaf`, which `main` called from just before 0x1008.
+    assert_prints(SCRIPT(scene, scene->output, "-F", "ip,sym"), "\n\t100c leaf\n\t1008 main\n\n");
+    require_perf(scene);
+    struct program_result result =
+        PERF(scene, "script", "-i", scene->output, "--symfs", scene->symfs, "-F", "hw:ip,sym");
+    const char *leaf = strstr(result.output, " leaf\n");
+    assert_contains(leaf ? leaf : result.errors, " main\n");
+    assert_succeeds(result);
+}
+
 static bool output_has(const struct scene *scene, const char *part)
 {
     struct program_result result = RUN_ETMSCOPE("dump", "--records", "-i", scene->output);
@@ -330,8 +345,6 @@ static void a_failure_leaves_the_old_output(void **state)
                    "needs exact time");
     assert_refused(RUN_ETMSCOPE("inject", "-i", scene->input, "-o", scene->output, "--itrace=be"),
                    "no sample for a gap");
-    assert_refused(RUN_ETMSCOPE("inject", "-i", scene->input, "-o", scene->output, "--itrace=ig"),
-                   "no call chains");
     assert_refused(RUN_ETMSCOPE("inject", "-i", scene->input, "-o", "-"), "an ordinary file");
     assert_refused(RUN_ETMSCOPE("inject", "-i", scene->input), "needs -o FILE");
     char *kept = read_whole_file(scene->output, NULL);
@@ -346,6 +359,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCENE_TEST(samples_have_their_symbols_with_any_kind_of_time),
         SCENE_TEST(instruction_samples_carry_the_last_branches),
+        SCENE_TEST(samples_carry_their_call_chains),
         SCENE_TEST(recorded_samples_and_switches_stay_unless_stripped),
         SCENE_TEST(what_is_newer_than_perf_6_1_is_left_out),
         SCENE_TEST(no_record_comes_after_its_round),

@@ -103,5 +103,5 @@ bool function_is_part_of(const struct function *part, const struct function *who
 bool function_is_called(const struct function *function, const char *name)
 {
     return strcmp(function->name, name) == 0 ||
-           (function->symbol && strcmp(function->symbol->linkage_name, name) == 0);
+           (function->symbol && symbol_has_name(function->symbol, name));
 }

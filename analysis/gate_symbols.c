@@ -51,7 +51,7 @@ static struct error *find_names(const struct symbol_judge *judge, const char *wa
 {
     VEC_FOR (symbol, &judge->known) {
         if (names_code_of((*symbol)->name, wanted) ||
-            names_code_of((*symbol)->linkage_name, wanted)) {
+            names_code_of((*symbol)->linkage_name, wanted) || symbol_has_name(*symbol, wanted)) {
             const char *name = names_intern(names, (*symbol)->name);
             TRY_ALLOC(name && table_put_number(found, (uintptr_t)name, 0, 1));
         }

@@ -1,7 +1,6 @@
 #include "analysis/symbol_search.h"
 
 #include "base/text.h"
-#include "machine/elf_symbols.h"
 
 #include <string.h>
 
@@ -9,7 +8,7 @@
 static bool is_named(const struct symbol *symbol, const char *name)
 {
     size_t length = strlen(name);
-    return strcmp(symbol->linkage_name, name) == 0 ||
+    return symbol_has_name(symbol, name) ||
            (strncmp(symbol->name, name, length) == 0 &&
             (strchr("(.", symbol->name[length]) ||
              strstr(symbol->name + length, " [clone ") == symbol->name + length));
@@ -42,27 +41,12 @@ static void consider(struct symbol_search *search, const char *name)
     search->nearest[at].distance = distance;
 }
 
-/** A symbol table keeps one name for each address, and the file has the others. */
-static const struct symbol *find_alias(struct image *image, const char *name)
-{
-    const struct image_code *code = image_code(image);
-    const struct elf_file *file = code->finding.file;
-    uint64_t address = 0;
-    uint64_t offset = 0;
-    if (!file || file->type == ET_REL || !elf_file_find_symbol(file, name, &address) ||
-        !segments_offset_of(&code->segments, address & ~UINT64_C(1), &offset))
-        return NULL;
-    const struct symbol *symbol = symbol_table_find(image_symbols(image), offset, NULL);
-    return symbol && symbol->start == offset ? symbol : NULL;
-}
-
 struct error *symbol_search_in(struct symbol_search *search, struct image *image)
 {
     const symbol_table *symbols = image_symbols(image);
-    const struct symbol *alias = find_alias(image, search->name);
     for (size_t i = 0; i < symbols->count; i++) {
         const struct symbol *symbol = symbol_table_at(symbols, i);
-        if (symbol == alias || is_named(symbol, search->name))
+        if (is_named(symbol, search->name))
             TRY_ALLOC(VEC_PUSH(&search->matches, (struct symbol_match){image, symbol}));
         else
             consider(search, symbol->name);

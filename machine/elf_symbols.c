@@ -104,6 +104,17 @@ bool symbol_reader_next_code(struct symbol_reader *reader, struct symbol *symbol
     return false;
 }
 
+const char *symbol_reader_next_ifunc(struct symbol_reader *reader, uint64_t *value)
+{
+    GElf_Sym entry;
+    for (const char *name; (name = symbol_reader_next(reader, &entry));) {
+        *value = entry.st_value;
+        if (GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC)
+            return name;
+    }
+    return NULL;
+}
+
 bool elf_file_add_symbols(const struct elf_file *file, const segment_list *segments,
                           symbol_table *symbols)
 {

@@ -26,6 +26,9 @@ struct symbol_reader symbol_reader_for(const struct elf_file *file);
 /** The next symbol of code, with its `start` and `end` as linked. False at the end. */
 bool symbol_reader_next_code(struct symbol_reader *reader, struct symbol *symbol, size_t *section);
 
+/** The name of the next indirect function, whose resolver lies at @value. NULL at the end. */
+const char *symbol_reader_next_ifunc(struct symbol_reader *reader, uint64_t *value);
+
 struct relocation {
     uint64_t offset;
     uint32_t type;

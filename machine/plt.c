@@ -66,18 +66,69 @@ static bool read_a32_stub(struct cursor code, uint64_t address, uint32_t before,
     return word >> 12 == 0xe5bcf;
 }
 
-static bool name_slots(const struct elf_file *file, struct table *names_by_slot)
+/** Of the aliases of an indirect function, the one with the fewest underscores before it. */
+static bool name_resolvers(const struct elf_file *file, struct table *names_by_resolver)
 {
-    GElf_Shdr header;
-    Elf_Scn *section =
-        elf_file_section(file, file->machine == EM_ARM ? ".rel.plt" : ".rela.plt", &header);
-    struct relocation_reader reader = relocation_reader_for(file, section);
-    for (struct relocation relocation; relocation_reader_next(&reader, &relocation);) {
-        if (*relocation.name &&
-            !table_put(names_by_slot, relocation.offset, 0, (void *)relocation.name))
+    struct symbol_reader reader = symbol_reader_for(file);
+    uint64_t resolver = 0;
+    for (const char *name; (name = symbol_reader_next_ifunc(&reader, &resolver));) {
+        const char *other = table_get(names_by_resolver, resolver, 0);
+        if ((!other || strspn(name, "_") < strspn(other, "_")) &&
+            !table_put(names_by_resolver, resolver, 0, (void *)name))
             return false;
     }
     return true;
+}
+
+/** What a 32-bit file has in a slot before it is relocated, or 0. */
+static uint32_t slot_contents(const struct elf_file *file, uint64_t slot)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_WRITE) ||
+            header.sh_type != SHT_PROGBITS || header.sh_size < WORD ||
+            slot - header.sh_addr > header.sh_size - WORD)
+            continue;
+        const uint8_t *bytes = elf_file_section_bytes(file, &header);
+        return bytes ? load_u32(bytes + (slot - header.sh_addr)) : 0;
+    }
+    return 0;
+}
+
+/** The slot of an indirect function has no symbol, but the address of the function's resolver. */
+static const char *name_of_slot(const struct elf_file *file, const struct relocation *relocation,
+                                const struct table *names_by_resolver)
+{
+    if (file->machine == EM_ARM && relocation->type == R_ARM_IRELATIVE)
+        return table_get(names_by_resolver, slot_contents(file, relocation->offset), 0);
+    if (file->machine == EM_AARCH64 && relocation->type == R_AARCH64_IRELATIVE)
+        return table_get(names_by_resolver, (uint64_t)relocation->addend, 0);
+    bool is_jump_slot =
+        relocation->type == (file->machine == EM_ARM ? R_ARM_JUMP_SLOT : R_AARCH64_JUMP_SLOT);
+    return is_jump_slot && *relocation->name ? relocation->name : NULL;
+}
+
+static bool name_slots(const struct elf_file *file, struct table *names_by_slot)
+{
+    // Linkers differ in where they put the relocations of indirect functions.
+    static const char *const sections[] = {".rela.plt", ".rela.iplt", ".rela.dyn",
+                                           ".rel.plt",  ".rel.iplt",  ".rel.dyn"};
+    struct table names_by_resolver = {0};
+    bool is_sound = name_resolvers(file, &names_by_resolver);
+    for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+        if (strstr(sections[i], ".dyn") && names_by_resolver.count == 0)
+            continue;
+        GElf_Shdr header;
+        struct relocation_reader reader =
+            relocation_reader_for(file, elf_file_section(file, sections[i], &header));
+        for (struct relocation relocation;
+             is_sound && relocation_reader_next(&reader, &relocation);) {
+            const char *name = name_of_slot(file, &relocation, &names_by_resolver);
+            is_sound = !name || table_put(names_by_slot, relocation.offset, 0, (void *)name);
+        }
+    }
+    table_free(&names_by_resolver);
+    return is_sound;
 }
 
 static bool add_stub(const struct stub *stub, const char *name, const segment_list *segments,
@@ -94,27 +145,39 @@ static bool add_stub(const struct stub *stub, const char *name, const segment_li
     return VEC_PUSH(symbols, symbol);
 }
 
-bool plt_add_symbols(const struct elf_file *file, const segment_list *segments,
-                     struct arena *storage, symbol_table *symbols)
+static bool add_stubs(const struct elf_file *file, const char *section,
+                      const struct table *names_by_slot, const segment_list *segments,
+                      struct arena *storage, symbol_table *symbols)
 {
     GElf_Shdr plt;
     const uint8_t *bytes =
-        elf_file_section(file, ".plt", &plt) ? elf_file_section_bytes(file, &plt) : NULL;
-    if (!bytes || !elf_file_is_arm(file))
+        elf_file_section(file, section, &plt) ? elf_file_section_bytes(file, &plt) : NULL;
+    if (!bytes)
         return true;
 
-    struct table names_by_slot = {0};
-    bool is_sound = name_slots(file, &names_by_slot);
+    bool is_sound = true;
     struct cursor code = cursor_over(bytes, (size_t)plt.sh_size);
     for (uint32_t before = 0; is_sound && code.left; before = cursor_u32(&code)) {
         uint64_t address = plt.sh_addr + (plt.sh_size - code.left);
         struct stub stub;
         bool is_stub = file->machine == EM_ARM ? read_a32_stub(code, address, before, &stub)
                                                : read_a64_stub(code, address, before, &stub);
-        const char *name = is_stub ? table_get(&names_by_slot, stub.slot, 0) : NULL;
+        const char *name = is_stub ? table_get(names_by_slot, stub.slot, 0) : NULL;
         if (name)
             is_sound = add_stub(&stub, name, segments, storage, symbols);
     }
+    return is_sound;
+}
+
+bool plt_add_symbols(const struct elf_file *file, const segment_list *segments,
+                     struct arena *storage, symbol_table *symbols)
+{
+    if (!elf_file_is_arm(file))
+        return true;
+    struct table names_by_slot = {0};
+    bool is_sound = name_slots(file, &names_by_slot) &&
+                    add_stubs(file, ".plt", &names_by_slot, segments, storage, symbols) &&
+                    add_stubs(file, ".iplt", &names_by_slot, segments, storage, symbols);
     table_free(&names_by_slot);
     return is_sound;
 }

@@ -1,7 +1,8 @@
 // Names the stubs of a procedure linkage table, as NAME@plt.
 //
 // Their size and order vary with the linker and its options, so each stub is read to find the GOT
-// slot that it jumps through, and is named after that slot's relocation.
+// slot that it jumps through, and is named after that slot's relocation, or for an indirect
+// function after the symbol of its resolver.
 #pragma once
 
 #include "base/arena.h"

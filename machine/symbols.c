@@ -29,6 +29,14 @@ static const struct symbol *covering(const struct symbol *symbol, uint64_t offse
     return symbol;
 }
 
+/** Keeps the names of the @count symbols at @others, unless there is no memory. */
+static void add_aliases(struct symbol *symbol, const struct symbol *others, size_t count)
+{
+    symbol->aliases = count ? calloc(count + 1, sizeof(*symbol->aliases)) : NULL;
+    for (size_t i = 0; symbol->aliases && i < count; i++)
+        symbol->aliases[i] = others[i].linkage_name;
+}
+
 void symbol_table_finish(symbol_table *table)
 {
     VEC_SORT(table, compare_symbols);
@@ -44,8 +52,13 @@ void symbol_table_finish(symbol_table *table)
             previous->end = min_u64(previous->end, symbol->start);
         symbol->outer = covering(previous, symbol->start);
         // A label inside a function is no function.
-        if (symbol->is_sized || !symbol->outer)
-            table->items[kept++] = *symbol;
+        if (!symbol->is_sized && symbol->outer)
+            continue;
+        const struct symbol *last = symbol;
+        while (last < VEC_LAST(table) && last[1].start == symbol->start)
+            last++;
+        add_aliases(symbol, symbol + 1, (size_t)(last - symbol));
+        table->items[kept++] = *symbol;
     }
     table->count = kept;
 }
@@ -78,6 +91,15 @@ const struct symbol *symbol_table_find(const symbol_table *table, uint64_t offse
     return symbol ? symbol_table_at(table, (size_t)(symbol - table->items)) : NULL;
 }
 
+bool symbol_has_name(const struct symbol *symbol, const char *name)
+{
+    for (const char **alias = symbol->aliases; alias && *alias; alias++) {
+        if (strcmp(*alias, name) == 0)
+            return true;
+    }
+    return strcmp(symbol->name, name) == 0 || strcmp(symbol->linkage_name, name) == 0;
+}
+
 void symbol_table_keep_mangled(symbol_table *table)
 {
     VEC_FOR (symbol, table)
@@ -90,6 +112,7 @@ void symbol_table_free(symbol_table *table)
         const char *name = symbol->name;
         if (name != symbol->linkage_name)
             free((char *)name);
+        free(symbol->aliases);
     }
     VEC_FREE(table);
 }

@@ -18,6 +18,7 @@ struct symbol {
     uint64_t end;
     const char *linkage_name;   // as the file has it; borrowed
     _Atomic(const char *) name; // demangled, at the symbol's first look-up; NULL until then
+    const char **aliases;       // other linkage names of its address, ending in NULL; or NULL
     const struct symbol *outer; // one that begins earlier and may go on after this one
     uint8_t binding;
     bool is_sized; // otherwise `end` is only a limit, and it runs up to the next symbol
@@ -25,7 +26,7 @@ struct symbol {
 
 typedef VEC(struct symbol) symbol_table;
 
-/** Sorts, keeps one name for each address, and ends unsized symbols. Add nothing after it. */
+/** Sorts, keeps one symbol for each address, and ends unsized symbols. Add nothing after it. */
 void symbol_table_finish(symbol_table *table);
 
 /** The innermost symbol at @offset, or NULL. @until, if given, gets where that answer changes. */
@@ -33,6 +34,9 @@ const struct symbol *symbol_table_find(const symbol_table *table, uint64_t offse
 
 /** The symbol at @index, for a walk through the whole table. */
 const struct symbol *symbol_table_at(const symbol_table *table, size_t index);
+
+/** Whether @name is its name, mangled or not, or an alias. */
+bool symbol_has_name(const struct symbol *symbol, const char *name);
 
 /** Makes each symbol's name its linkage name. */
 void symbol_table_keep_mangled(symbol_table *table);

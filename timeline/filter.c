@@ -58,8 +58,13 @@ bool filter_passes_map(const struct filter *filter, const struct map *map)
 
 bool filter_passes_symbol(const struct filter *filter, const struct symbol *symbol)
 {
-    return names_pass(&filter->symbols, symbol ? symbol->name : NULL) ||
-           (symbol && names_pass(&filter->symbols, symbol->linkage_name));
+    if (!symbol)
+        return names_pass(&filter->symbols, NULL);
+    VEC_FOR (wanted, &filter->symbols) {
+        if (symbol_has_name(symbol, *wanted))
+            return true;
+    }
+    return filter->symbols.count == 0;
 }
 
 bool filter_passes_loss(const struct filter *filter, const struct event *event)

@@ -229,6 +229,33 @@ static void plt_stubs_are_named_as_objdump_names_them(void **state)
               ".arch armv7-a; .syntax unified; .thumb; b.w first; b.w second", "");
 }
 
+/** The stub is where objdump says that the call leads. */
+static void check_ifunc_stub(const char *folder, const char *tool)
+{
+    char *script = format_text(
+        "t=%s; mkdir -p root/lib; echo '.globl _start; _start: bl copy; nop;"
+        ".type __copy, %%gnu_indirect_function; .type copy, %%gnu_indirect_function;"
+        "resolver: __copy: copy: nop' | $t-as -o lib.o; $t-ld -static lib.o -o root/lib/lib.so;"
+        "$t-objdump -d root/lib/lib.so | sed -n 's/.*\\sbl\\s*\\([0-9a-f]*\\) .*/\\1/p' >target",
+        tool);
+    shell_run(folder, script);
+    char *path = format_text("%s/target", folder);
+    char *target = read_whole_file(path, NULL);
+    struct library library;
+    library_open(&library, folder, (struct build_id){0}, false);
+    assert_string_equal(name_at(&library, strtoull(target, NULL, 16)), "copy@plt");
+    library_close(&library);
+    free(target);
+    free(path);
+    free(script);
+}
+
+static void a_static_programs_stubs_are_named_after_their_ifuncs(void **state)
+{
+    check_ifunc_stub(*state, "aarch64-linux-gnu");
+    check_ifunc_stub(*state, "arm-linux-gnueabihf");
+}
+
 static void check_script(struct trace_case *built, const char *option, const char *output)
 {
     struct program_result result =
@@ -278,6 +305,7 @@ int main(void)
         IN_SCRATCH(gnu_debugdata_names_what_was_stripped),
         IN_SCRATCH(debuginfod_gives_code_and_debug_file),
         IN_SCRATCH(plt_stubs_are_named_as_objdump_names_them),
+        IN_SCRATCH(a_static_programs_stubs_are_named_after_their_ifuncs),
         IN_SCRATCH(names_are_demangled_unless_asked_not_to),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

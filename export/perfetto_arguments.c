@@ -15,7 +15,12 @@ static size_t read_text(const struct tracepoint_field *field, struct cursor payl
 {
     argument->kind = ARGUMENT_TEXT;
     snprintf(argument->name, sizeof(argument->name), "%s", field->name);
-    return tracepoint_field_string(field, payload, argument->text, sizeof(argument->text));
+    if (!tracepoint_field_string(field, payload, argument->text, sizeof(argument->text)))
+        return 0;
+    size_t length = strlen(argument->text);
+    if (length && argument->text[length - 1] == '\n') // as markers end
+        argument->text[length - 1] = '\0';
+    return 1;
 }
 
 static size_t read_numbers(const struct tracepoint_field *field, struct cursor payload,

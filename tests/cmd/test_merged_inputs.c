@@ -1,4 +1,5 @@
 // `-i perf.data -i events.data`: the story, with its trace in one file and its calls in another.
+#include "base/cursor.h"
 #include "tests/support/files.h"
 #include "tests/support/story.h"
 #include "tests/support/testing.h"
@@ -147,6 +148,35 @@ static void what_cannot_merge_is_refused(void **state)
     pair_free(pair);
 }
 
+/** Sets bits in the byte that lies @offset after the first @mark of a file. */
+static void alter_file(const char *path, struct cursor mark, size_t offset, uint8_t bits)
+{
+    size_t size = 0;
+    char *bytes = read_whole_file(path, &size);
+    uint8_t *found = memmem(bytes, size, mark.at, mark.left);
+    assert_non_null(found);
+    found[offset] |= bits;
+    write_whole_file(path, bytes, size);
+    free(bytes);
+}
+
+static void files_of_another_kernel_or_clock_are_refused(void **state)
+{
+    struct pair pair =
+        build_pair(*state, "capture time=exact\n" TRACE "sys-enter tid=7 nr=1\n", CALLS);
+    const char *events = pair.events->capture_path;
+    alter_file(events, cursor_over("NR %ld (", strlen("NR %ld (")), 0, 'n');
+    assert_refused(RUN_ETMSCOPE("script", BOTH(pair)), "different tracepoints under one ID");
+
+    // The header's fourth word says where the attrs are. use_clockid is bit 25 of their sixth.
+    char *header = read_whole_file(events, NULL);
+    alter_file(events, cursor_over(header, 8), load_u64((uint8_t *)header + 24) + 40 + 25 / 8,
+               1 << 25 % 8);
+    free(header);
+    assert_refused(RUN_ETMSCOPE("script", BOTH(pair)), "go by different clocks");
+    pair_free(pair);
+}
+
 int main(void)
 {
 #define TEST(function) cmocka_unit_test_setup_teardown(function, scratch_setup, scratch_teardown)
@@ -157,6 +187,7 @@ int main(void)
         TEST(losses_are_shown_in_their_place_whatever_the_thread),
         TEST(doubtful_pairs_get_a_warning),
         TEST(what_cannot_merge_is_refused),
+        TEST(files_of_another_kernel_or_clock_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

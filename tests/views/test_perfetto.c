@@ -128,6 +128,15 @@ static void text_fields_are_arguments(void **state)
     free(decoded);
 }
 
+static void lost_events_are_an_instant(void **state)
+{
+    struct recording recording = recording_of_case(*state, TIMED_CALLS "lost count=4321 at=2600\n");
+    char *decoded = export_and_decode(&recording, "--tid", "7");
+    assert_contains(decoded, "\"lost events\"");
+    assert_contains(decoded, ": 4321\n");
+    free(decoded);
+}
+
 static void names_are_valid_utf8(void **state)
 {
     struct recording recording = recording_of_case(*state, "code app at 0x1000  QQQ: b QQQ\n"
@@ -195,6 +204,7 @@ int main(void)
         SCRATCH_TEST(without_exact_time_the_axis_counts_instructions),
         SCRATCH_TEST(no_slice_crosses_a_gap),
         SCRATCH_TEST(text_fields_are_arguments),
+        SCRATCH_TEST(lost_events_are_an_instant),
         SCRATCH_TEST(names_are_valid_utf8),
         SCRATCH_TEST(deep_recursion_is_cut),
         SCRATCH_TEST(the_demo_has_its_threads_and_system_calls),

@@ -41,10 +41,12 @@ static struct error *unpack(struct etmscope_capture *handle, struct capture_opti
     TRY(temp_folder_new(options->temp_dir, &handle->folder));
     char *inside;
     TRY_ALLOC(asprintf(&inside, "%s/input", handle->folder) >= 0);
-    struct error *error = archive_unpack(options->path, inside, options->temp_dir,
-                                         &handle->archive_notes, &handle->archive);
+    struct error *error = keep(handle, inside, &handle->archive_folder);
     free(inside);
     TRY(error);
+    handle->archive_name = options->path;
+    TRY(archive_unpack(options->path, handle->archive_folder, options->temp_dir,
+                       &handle->archive_notes, &handle->archive));
     const char *second_cache = NULL;
     TRY(archive_contents_apply(&handle->archive, options, &second_cache));
     if (second_cache)

@@ -225,9 +225,13 @@ static void gather_warnings(struct etmscope_reader *reader)
     VEC_FOR (note, &capture->notes)
         notes_add(warnings, "%s", *note);
     diagnose_losses(capture, tally, warnings);
+    diagnose_ambiguity(capture, timeline_clock(reader->timeline), tally, warnings);
     diagnose_order(capture, timeline_clock(reader->timeline), tally, warnings);
     if (tally->instructions == 0 && (capture->units.units.count || tally->recorded_samples == 0))
         diagnose_emptiness(capture, tally, warnings);
+    for (size_t i = 0; reader->handle->archive_folder && i < warnings->count; i++)
+        archive_name_members(reader->handle->archive_folder, reader->handle->archive_name,
+                             &warnings->items[i]);
 }
 
 struct etmscope_error *etmscope_reader_next(struct etmscope_reader *reader,

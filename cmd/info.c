@@ -53,7 +53,8 @@ static struct error *run_info(struct session *session, void *opaque_settings)
     struct checkup checkup = {0};
     struct error *error =
         checkup_make(&checkup, session->capture, session->timeline, session->options.engine);
-    member_names_apply_to_all(&checkup.advice);
+    VEC_FOR (note, &checkup.advice)
+        member_names_apply(note);
     if (!error && settings->format == INFO_JSON)
         info_write_json(&checkup, session->output);
     else if (!error)

@@ -1,6 +1,8 @@
 #include "cmd/member_names.h"
 
-#include "base/packer.h"
+#include "export/archive_reader.h"
+
+#include <string.h>
 
 struct unpacked_folder {
     char *path;
@@ -22,43 +24,8 @@ struct error *member_names_add(const char *folder, const char *name)
     return NULL;
 }
 
-static const struct unpacked_folder *folder_at(const char *text)
+void member_names_apply(char **text)
 {
-    VEC_FOR (folder, &folders) {
-        if (strncmp(text, folder->path, strlen(folder->path)) == 0)
-            return folder;
-    }
-    return NULL;
-}
-
-char *member_names_apply(const char *text)
-{
-    struct packer named = {0};
-    while (*text) {
-        const struct unpacked_folder *folder = folder_at(text);
-        if (!folder) {
-            pack_u8(&named, (uint8_t)*text++);
-            continue;
-        }
-        pack_bytes(&named, folder->name, strlen(folder->name));
-        text += strlen(folder->path);
-        if (*text == '/')
-            pack_u8(&named, ':');
-        text += strspn(text, "/");
-    }
-    pack_u8(&named, 0);
-    if (named.failed)
-        packer_free(&named);
-    return (char *)named.bytes.items;
-}
-
-void member_names_apply_to_all(note_list *notes)
-{
-    VEC_FOR (note, notes) {
-        char *named = member_names_apply(*note);
-        if (named) {
-            free(*note);
-            *note = named;
-        }
-    }
+    VEC_FOR (folder, &folders)
+        archive_name_members(folder->path, folder->name, text);
 }

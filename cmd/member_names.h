@@ -5,12 +5,9 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/notes.h"
 
-/** From now on, what lies in @folder is a member of the archive called @name. */
+/** From now on, @folder is where the archive called @name is unpacked. */
 MUST_CHECK struct error *member_names_add(const char *folder, const char *name);
 
-/** A copy of @text with each such path replaced, for the caller to free. NULL if no memory. */
-char *member_names_apply(const char *text);
-
-void member_names_apply_to_all(note_list *notes);
+/** Replaces each such path in @text, which it may move. */
+void member_names_apply(char **text);

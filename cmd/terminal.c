@@ -40,7 +40,9 @@ struct style terminal_style(int fd)
 
 void terminal_say(const char *kind, const char *text)
 {
-    char *named = member_names_apply(text);
+    char *named = strdup(text);
+    if (named)
+        member_names_apply(&named);
     char *escaped = text_escape(named ? named : text);
     free(named);
     fprintf(stderr, "etmscope: %s%s%s\n", kind ? kind : "", kind ? ": " : "",

@@ -5,20 +5,8 @@
 #include "cmd/private_folder.h"
 #include "cmd/terminal.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
-
-static struct error *name_members(const char *folder, const char *archive)
-{
-    static const char *const levels[] = {ARCHIVE_OUTER_FOLDER, ARCHIVE_INNER_FOLDER};
-    char path[PATH_MAX];
-    for (size_t i = 0; i < ARRAY_SIZE(levels); i++) {
-        snprintf(path, sizeof(path), "%s/%s", folder, levels[i]);
-        TRY(member_names_add(path, archive));
-    }
-    return NULL;
-}
 
 static struct error *unpack(struct unpacked_inputs *inputs, const struct options *options,
                             const char *path, const char *subfolder,
@@ -30,7 +18,7 @@ static struct error *unpack(struct unpacked_inputs *inputs, const struct options
     char *folder;
     TRY_ALLOC(asprintf(&folder, "%s/%s", inputs->folder, subfolder) >= 0);
     note_list notes = {0};
-    struct error *error = name_members(folder, path);
+    struct error *error = member_names_add(folder, path);
     if (!error)
         error = archive_unpack(path, folder, temp_dir, &notes, contents);
     free(folder);

@@ -1,6 +1,7 @@
 #include "export/archive_reader.h"
 
 #include "auxtrace/unpack.h"
+#include "base/packer.h"
 #include "export/archive_format.h"
 
 #include <json.h>
@@ -9,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define OUTER_FOLDER "outer"
+#define INNER_FOLDER "inner"
 #define MAX_MANIFEST_BYTES (16 * MIB)
 
 struct reading {
@@ -112,7 +115,7 @@ static struct error *unpack_inner(struct reading *reading)
     const char *path = NULL;
     const char *inner = NULL;
     TRY(join(reading, reading->outer, reading->finds.tarball, &path));
-    TRY(join(reading, reading->folder, ARCHIVE_INNER_FOLDER, &inner));
+    TRY(join(reading, reading->folder, INNER_FOLDER, &inner));
     AUTO(source_free) struct source *source = NULL;
     TRY(source_open(path, NULL, NULL, &source));
     char *name;
@@ -144,7 +147,7 @@ static struct error *read_archive(struct reading *reading, const struct source *
 {
     if (mkdir(reading->folder, S_IRWXU) != 0)
         return error_from_errno("cannot make %s", reading->folder);
-    TRY(join(reading, reading->folder, ARCHIVE_OUTER_FOLDER, &reading->outer));
+    TRY(join(reading, reading->folder, OUTER_FOLDER, &reading->outer));
     TRY(unpack_tarball(source, reading->outer, &reading->budget, reading->notes, &reading->finds));
     const char *manifest = NULL;
     TRY(find_member(reading, reading->outer, ARCHIVE_MANIFEST, &manifest));
@@ -197,6 +200,31 @@ struct error *archive_contents_apply(const struct archive_contents *contents,
     fill_in(&search->guest_vmlinux, held->guest_vmlinux);
     fill_in(&search->guest_kallsyms, held->guest_kallsyms);
     return NULL;
+}
+
+void archive_name_members(const char *folder, const char *name, char **text)
+{
+    struct packer named = {0};
+    const char *rest = *text;
+    for (const char *path; (path = strstr(rest, folder));) {
+        pack_bytes(&named, rest, (size_t)(path - rest));
+        pack_bytes(&named, name, strlen(name));
+        rest = path + strlen(folder);
+        if (strncmp(rest, "/" OUTER_FOLDER, strlen("/" OUTER_FOLDER)) == 0)
+            rest += strlen("/" OUTER_FOLDER);
+        else if (strncmp(rest, "/" INNER_FOLDER, strlen("/" INNER_FOLDER)) == 0)
+            rest += strlen("/" INNER_FOLDER);
+        if (*rest == '/')
+            pack_u8(&named, ':');
+        rest += strspn(rest, "/");
+    }
+    pack_string(&named, rest);
+    if (named.failed) {
+        packer_free(&named);
+        return;
+    }
+    free(*text);
+    *text = (char *)named.bytes.items;
 }
 
 void archive_contents_free(struct archive_contents *contents)

@@ -6,10 +6,6 @@
 #include "base/notes.h"
 #include "timeline/capture.h"
 
-// Below the folder that is unpacked to: the members, and those of a tar file among them.
-#define ARCHIVE_OUTER_FOLDER "outer"
-#define ARCHIVE_INNER_FOLDER "inner"
-
 /** A zeroed one is empty. A path is NULL where the archive has no such part. */
 struct archive_contents {
     const char *capture;
@@ -29,5 +25,11 @@ MUST_CHECK struct error *archive_unpack(const char *path, const char *folder, co
 MUST_CHECK struct error *archive_contents_apply(const struct archive_contents *contents,
                                                 struct capture_options *options,
                                                 const char **second_cache);
+
+/**
+ * In @text, which it may move, turns each path of what archive_unpack() put into @folder into
+ * @name:member. Without memory it leaves the text as it is.
+ */
+void archive_name_members(const char *folder, const char *name, char **text);
 
 void archive_contents_free(struct archive_contents *contents);

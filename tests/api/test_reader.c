@@ -301,6 +301,17 @@ static void an_archive_opens_and_leaves_nothing(void **state)
     struct etmscope_capture_options options = {.size = sizeof(options), .temp_dir = *state};
     // The blr, svc and cbz of version-1.trace, one in each of its binaries.
     assert_int_equal(count_instructions(path, &options, ETMSCOPE_ENGINE_AUTO, 7), 3);
+
+    struct etmscope_capture *capture = NULL;
+    struct etmscope_reader *reader = NULL;
+    assert_succeeds(etmscope_capture_open(path, &options, &capture));
+    assert_succeeds(etmscope_reader_open(capture, NULL, &reader));
+    while (next_event(reader))
+        continue;
+    assert_contains(etmscope_reader_warning(reader, 0), "version-1.tar.zst:vmlinux, which");
+    etmscope_reader_free(reader);
+    etmscope_capture_free(capture);
+
     struct program_result left = RUN_COMMAND("ls", "-A", *state);
     assert_string_equal(left.output, "");
     program_result_free(&left);

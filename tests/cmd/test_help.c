@@ -41,6 +41,7 @@ static const struct row {
     {"merge", "--skipbad", "--skip-bad", "--help", false},
     {"guest", "--format jason", "'json'", "--help", false},
     {"record", "--events x", "--event", "--help", false},
+    {"trace", "--format jsn", "'json'", "--summary" DEMO, true},
 };
 
 /** Splits "@command @line" into @words, which point into the result. The caller frees it. */

@@ -9,6 +9,8 @@ enum {
     SYNC_LAST_BYTE = 0x80,
     ETMV4_SYNC_ZEROS = 11,
     OLDER_SYNC_ZEROS = 5,
+    FEW_FAULTS = 4,
+    FORBIDDEN_ID = 0x7f, // what a port's sync words look like in a frame
 };
 
 struct survey {
@@ -74,7 +76,8 @@ struct error *sync_survey_ids(const struct source *frames, enum trace_protocol p
 /** A wrong framing finds those sync points that it happens to leave whole, so it finds fewer. */
 struct fit {
     uint64_t syncs;
-    uint64_t faults; // IDs that never sync, and frames that a port's sync cuts short
+    uint64_t
+        faults; // IDs that never sync or are forbidden, and frames that a port's sync cuts short
 };
 
 static struct error *measure_fit(const byte_vec *sample, enum trace_protocol protocol,
@@ -94,7 +97,7 @@ static struct error *measure_fit(const byte_vec *sample, enum trace_protocol pro
         take_frames(&survey, frames.items, frames.count);
         VEC_FREE(&frames);
     }
-    *fit = (struct fit){.faults = survey.barriers};
+    *fit = (struct fit){.faults = survey.barriers + (survey.by_id[FORBIDDEN_ID].bytes > 0)};
     for (unsigned id = 0; id < TRACE_ID_COUNT; id++) {
         if (!trace_id_is_source(id))
             continue;
@@ -104,29 +107,33 @@ static struct error *measure_fit(const byte_vec *sample, enum trace_protocol pro
     return error;
 }
 
-static bool fits_better(struct fit fit, struct fit best, enum framing best_framing)
+/**
+ * Frames can leave every sync point whole, and a stream then has as many. But a stream that is read
+ * as frames loses most of its own, and is scattered over many IDs.
+ */
+static bool is_framed(struct fit framed, struct fit stream)
 {
-    if (fit.syncs != best.syncs || fit.syncs == 0)
-        return fit.syncs > best.syncs;
-    // Any bytes pass for a stream, but only frames pass for faultless frames.
-    return best_framing == FRAMING_STREAM ? fit.faults == 0 : fit.faults < best.faults;
+    return framed.syncs > stream.syncs ||
+           (framed.syncs * 2 >= stream.syncs && framed.faults <= FEW_FAULTS);
 }
 
 static struct error *choose_framing(const byte_vec *sample, enum trace_protocol protocol,
                                     enum framing *framing)
 {
-    struct fit best;
-    TRY(measure_fit(sample, protocol, *framing, &best));
-    for (enum framing other = FRAMING_FRAMES; other <= FRAMING_STREAM; other++) {
-        struct fit fit;
-        TRY(measure_fit(sample, protocol, other, &fit));
-        // A stream has no faults by which to lose a tie, so it must win outright.
-        bool may_win = other != *framing && (other != FRAMING_STREAM || fit.syncs > best.syncs);
-        if (may_win && fits_better(fit, best, *framing)) {
-            best = fit;
-            *framing = other;
-        }
+    struct fit fits[FRAMING_STREAM + 1];
+    for (enum framing each = FRAMING_FRAMES; each <= FRAMING_STREAM; each++)
+        TRY(measure_fit(sample, protocol, each, &fits[each]));
+
+    enum framing best = *framing == FRAMING_STREAM ? FRAMING_FRAMES : *framing;
+    for (enum framing other = FRAMING_FRAMES; other < FRAMING_STREAM; other++) {
+        if (fits[other].syncs > fits[best].syncs ||
+            (fits[other].syncs == fits[best].syncs && fits[other].faults < fits[best].faults))
+            best = other;
     }
+    if (!is_framed(fits[best], fits[FRAMING_STREAM]))
+        best = FRAMING_STREAM;
+    if (fits[best].syncs)
+        *framing = best;
     return NULL;
 }
 

@@ -187,7 +187,9 @@ static void wrong_format_names_the_right_one(void **state)
     put_frames(".", "trace.bin", &framer);
     assert_format_is_suggested("frames");
 
+    // A capture from a port begins anywhere, so a stream may seem to have one sync point more.
     struct packer port = {0};
+    pack_bytes(&port, "\0\0\0\0\0\0\0\0\0\0\0\x80", 12);
     pack_port(&port, 2000);
     put_as_probe(&port);
     assert_format_is_suggested("dstream");

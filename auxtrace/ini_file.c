@@ -1,6 +1,7 @@
 #include "auxtrace/ini_file.h"
 
 #include "base/cursor.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <iconv.h>
@@ -10,6 +11,7 @@
 #define UTF8_BOM "\xef\xbb\xbf"
 
 enum {
+    MAX_ENTRIES = 1 << 16,
     UTF16_BOM = 0xfeff,
     UTF16_SWAPPED_BOM = 0xfffe,
     // libinih ends a key at a colon, and keys such as TRCIDR0(id:0x78) hold one.
@@ -109,6 +111,8 @@ static const char *keep(struct parser *parser, const char *text, const char *mor
 static int add_entry(void *context, const char *section, const char *key, const char *value)
 {
     struct parser *parser = context;
+    if (parser->file->entries.count > MAX_ENTRIES)
+        return true;
     struct ini_entry entry = {
         .section = keep(parser, section, ""),
         .key = keep(parser, key, ""),
@@ -168,6 +172,9 @@ static struct error *parse_text(struct ini_file *file, char *text, struct arena 
     struct parser parser = {.file = file, .storage = storage, .next_line = text};
     int bad_line = ini_parse_stream(read_line, &parser, add_entry, &parser);
     TRY_ALLOC(bad_line >= 0 && !parser.is_out_of_memory);
+    if (file->entries.count > MAX_ENTRIES)
+        return error_new(ERROR_FORMAT, "%s has more keys than the limit of %s; leave some out",
+                         file->name, GROUPED(MAX_ENTRIES));
     if (bad_line)
         return error_new(
             ERROR_FORMAT,

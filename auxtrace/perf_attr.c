@@ -38,6 +38,7 @@ struct error *attr_list_add_id(struct attr_list *list, struct perf_attr *attr, u
     struct perf_id *id = arena_alloc(&list->storage, sizeof(*id));
     TRY_ALLOC(id && table_put(&list->ids, number, 0, id));
     *id = (struct perf_id){.attr = attr, .cpu = -1, .tid = -1};
+    list->id_count++;
     return NULL;
 }
 

@@ -35,6 +35,7 @@ struct perf_id {
 struct attr_list {
     VEC(struct perf_attr *) attrs;
     struct table ids;
+    size_t id_count; // with those that repeat
     struct arena storage;
 };
 

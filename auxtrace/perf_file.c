@@ -2,6 +2,7 @@
 
 #include "auxtrace/counts_magic.h"
 #include "auxtrace/unpack.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -43,12 +44,24 @@ static struct error *error_bad_header(const struct perf_file *file, const char *
                      file->source->name, part);
 }
 
+static struct error *check_room(const struct perf_file *file, uint64_t more_attrs, uint64_t more_ids)
+{
+    bool is_attrs = more_attrs > MAX_ATTRS - file->attrs.attrs.count;
+    if (!is_attrs && more_ids <= MAX_IDS - file->attrs.id_count)
+        return NULL;
+    return error_new(ERROR_FORMAT,
+                     "%s declares more %s than the limit of %s, so it is likely damaged; copy or "
+                     "record it again",
+                     file->source->name, is_attrs ? "events" : "event IDs",
+                     GROUPED(is_attrs ? MAX_ATTRS : MAX_IDS));
+}
+
 static struct error *read_attr(struct perf_file *file, struct cursor entry, byte_vec *ids)
 {
     struct cursor attr = cursor_split(&entry, entry.left - SECTION_ENTRY_BYTES);
     struct extent id_section = read_section(file, &entry);
-    if (!section_is_whole(&id_section) ||
-        id_section.size / sizeof(uint64_t) + file->attrs.ids.count > MAX_IDS)
+    TRY(check_room(file, 1, id_section.size / sizeof(uint64_t)));
+    if (!section_is_whole(&id_section))
         return error_bad_header(file, "list of event IDs");
     TRY(extent_load(&id_section, ids));
     return attr_list_add(&file->attrs, attr, cursor_over(ids->items, ids->count));
@@ -56,8 +69,15 @@ static struct error *read_attr(struct perf_file *file, struct cursor entry, byte
 
 static struct error *read_attrs(struct perf_file *file, struct extent table, uint64_t stride)
 {
-    if (stride < PERF_FIRST_ATTR_SIZE + SECTION_ENTRY_BYTES || stride > MAX_ATTR_BYTES ||
-        !section_is_whole(&table) || table.size / stride > MAX_ATTRS)
+    if (stride > MAX_ATTR_BYTES)
+        return error_new(ERROR_FORMAT,
+                         "%s: its table of events is damaged, with entries beyond the limit of %s "
+                         "bytes; copy or record the file again",
+                         file->source->name, GROUPED(MAX_ATTR_BYTES));
+    if (stride < PERF_FIRST_ATTR_SIZE + SECTION_ENTRY_BYTES)
+        return error_bad_header(file, "table of events");
+    TRY(check_room(file, table.size / stride, 0));
+    if (!section_is_whole(&table))
         return error_bad_header(file, "table of events");
 
     byte_vec bytes = {0};
@@ -280,8 +300,9 @@ static struct error *absorb_attr(struct perf_file *file, struct cursor body)
     cursor_u32(&fields); // type
     uint32_t size = cursor_u32(&fields);
     struct cursor attr = cursor_split(&body, size ? size : PERF_FIRST_ATTR_SIZE);
-    if (body.overrun || file->attrs.attrs.count >= MAX_ATTRS)
+    if (body.overrun)
         return error_bad_header(file, "table of events");
+    TRY(check_room(file, 1, body.left / sizeof(uint64_t)));
     return attr_list_add(&file->attrs, attr, body);
 }
 
@@ -340,8 +361,7 @@ static struct error *absorb_event_ids(struct perf_file *file, struct cursor body
         uint64_t id = cursor_u64(&body);
         if (body.overrun)
             break;
-        if (list->ids.count >= MAX_IDS)
-            return error_bad_header(file, "list of event IDs");
+        TRY(check_room(file, 0, 1));
         if (index < list->attrs.count && !attr_list_find_id(list, id))
             TRY(attr_list_add_id(list, list->attrs.items[index], id));
     }

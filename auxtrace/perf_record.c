@@ -2,8 +2,6 @@
 
 #include "base/packer.h"
 
-#define MAX_RECORD_BYTES (256 * MIB)
-
 enum {
     WORD = sizeof(uint64_t),
     TRAILER_FIELDS =
@@ -62,7 +60,7 @@ struct error *record_reader_next(struct record_reader *reader, struct perf_recor
         size |= (size_t)record->misc << 16;
         record->misc = 0;
     }
-    bool is_impossible = size < PERF_RECORD_HEADER_SIZE || size > MAX_RECORD_BYTES;
+    bool is_impossible = size < PERF_RECORD_HEADER_SIZE || size > RECORD_MAX_BYTES;
     if (is_impossible || size > left) {
         reader->stop = is_impossible ? READER_DAMAGED : READER_CUT_OFF;
         return NULL;

@@ -4,6 +4,8 @@
 #include "auxtrace/perf_attr.h"
 #include "auxtrace/source.h"
 
+#define RECORD_MAX_BYTES (256 * MIB) // only simpleperf's own can pass 64 KiB
+
 struct perf_record {
     uint32_t type;
     uint16_t misc;

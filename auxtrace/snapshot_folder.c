@@ -2,6 +2,7 @@
 
 #include "auxtrace/snapshot_devices.h"
 #include "auxtrace/snapshot_paths.h"
+#include "base/text.h"
 
 #include <fnmatch.h>
 #include <libgen.h>
@@ -14,12 +15,19 @@ enum {
     MAX_BUFFERS = 256,
 };
 
+/** A line of [source_buffers]. */
+struct route {
+    const struct device *source; // NULL if the snapshot lacks it
+    const char *buffer_name;
+};
+
 struct folder {
     struct snapshot_reader reader;
     struct ini_file index;
     struct ini_file trace;
     struct ini_file device_file; // the one being read
     VEC(struct device) devices;
+    VEC(struct route) routes;
     int32_t cpu_count;
 };
 
@@ -115,21 +123,35 @@ static void join_units_to_cores(struct folder *folder)
     }
 }
 
+static struct error *read_routes(struct folder *folder)
+{
+    VEC_FOR (entry, &folder->trace.entries) {
+        if (!ini_entry_is_in(entry, "source_buffers"))
+            continue;
+        if (folder->routes.count == MAX_DEVICES)
+            return error_new(ERROR_FORMAT,
+                             "%s has more keys under [source_buffers] than the limit of %s; leave "
+                             "some out",
+                             folder->trace.name, GROUPED(MAX_DEVICES));
+        struct route route = {find_device(folder, DEVICE_TRACE_UNIT, entry->key), entry->value};
+        if (!route.source)
+            route.source = find_device(folder, DEVICE_OTHER_SOURCE, entry->key);
+        TRY_ALLOC(VEC_PUSH(&folder->routes, route));
+    }
+    return NULL;
+}
+
 /** With no [source_buffers] at all, the only buffer has the trace of every source. */
 static bool writes_to(const struct folder *folder, const struct device *device,
                       const char *buffer_name, bool is_only_buffer)
 {
     if (device->kind != DEVICE_TRACE_UNIT && device->kind != DEVICE_OTHER_SOURCE)
         return false;
-    bool has_list = false;
-    VEC_FOR (entry, &folder->trace.entries) {
-        if (!ini_entry_is_in(entry, "source_buffers"))
-            continue;
-        if (strcasecmp(entry->key, device->name) == 0 && strcasecmp(entry->value, buffer_name) == 0)
+    VEC_FOR (route, &folder->routes) {
+        if (route->source == device && strcasecmp(route->buffer_name, buffer_name) == 0)
             return true;
-        has_list = true;
     }
-    return is_only_buffer && !has_list;
+    return is_only_buffer && folder->routes.count == 0;
 }
 
 static struct error *read_framing(const struct ini_file *trace, const char *section,
@@ -249,6 +271,7 @@ static struct error *read_folder(struct folder *folder, const char *path)
     TRY(ini_require(&folder->index, "trace", "metadata", &metadata));
     TRY(read_listed(folder, metadata, &folder->trace));
     join_units_to_cores(folder);
+    TRY(read_routes(folder));
     return read_buffers(folder);
 }
 
@@ -262,5 +285,6 @@ struct error *snapshot_folder_read(struct snapshot *snapshot, const char *path,
     ini_file_free(&folder.trace);
     ini_file_free(&folder.device_file);
     VEC_FREE(&folder.devices);
+    VEC_FREE(&folder.routes);
     return error;
 }

@@ -3,6 +3,8 @@
 #include "auxtrace/registers.h"
 #include "auxtrace/snapshot_paths.h"
 
+#define MAX_BYTES_IN_ALL (16 * MIB)
+
 bool ini_entry_is_in(const struct ini_entry *entry, const char *section)
 {
     return strcasecmp(entry->section, section) == 0;
@@ -62,10 +64,17 @@ struct error *snapshot_reader_find(const struct snapshot_reader *reader,
     return NULL;
 }
 
-struct error *snapshot_reader_load(const struct snapshot_reader *reader, const char *path,
+struct error *snapshot_reader_load(struct snapshot_reader *reader, const char *path,
                                    struct ini_file *file)
 {
     AUTO(source_free) struct source *source = NULL;
     TRY(source_open(path, reader->temp_dir, NULL, &source));
-    return ini_file_read(file, source, &reader->snapshot->storage);
+    TRY(ini_file_read(file, source, &reader->snapshot->storage));
+    reader->bytes_loaded += source->size;
+    if (reader->bytes_loaded > MAX_BYTES_IN_ALL)
+        return error_new(ERROR_FORMAT,
+                         "%s: the snapshot's .ini files pass the limit of %zu MiB in all; leave "
+                         "some devices out",
+                         path, MAX_BYTES_IN_ALL / MIB);
+    return NULL;
 }

@@ -10,6 +10,7 @@ struct snapshot_reader {
     const char *folder;
     const char *temp_dir;
     note_list *notes;
+    uint64_t bytes_loaded;
 };
 
 bool ini_entry_is_in(const struct ini_entry *entry, const char *section);
@@ -37,5 +38,5 @@ MUST_CHECK struct error *snapshot_reader_find(const struct snapshot_reader *read
                                               const struct ini_entry *entry, const char **path,
                                               bool *is_missing);
 
-MUST_CHECK struct error *snapshot_reader_load(const struct snapshot_reader *reader,
+MUST_CHECK struct error *snapshot_reader_load(struct snapshot_reader *reader,
                                               const char *path, struct ini_file *file);

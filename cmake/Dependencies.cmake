@@ -27,6 +27,7 @@ endmacro()
 
 pkg_check_modules(ZSTD IMPORTED_TARGET libzstd)
 optional_feature(auxtrace/decompressor ZSTD_FOUND PkgConfig::ZSTD)
+optional_feature(machine/zstd ZSTD_FOUND PkgConfig::ZSTD)
 
 pkg_check_modules(LIBARCHIVE IMPORTED_TARGET libarchive)
 optional_feature(auxtrace/tarball LIBARCHIVE_FOUND PkgConfig::LIBARCHIVE)

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cmd/command.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -138,8 +139,15 @@ static struct error *run(struct session *session, int argc, char **argv)
     return error;
 }
 
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
 int main(int argc, char **argv)
 {
+    // A write beyond `ulimit -f` then fails as on a full disk. SIG_IGN would pass on to children.
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = do_nothing}, NULL);
     struct output output = {.fd = STDOUT_FILENO, .name = "standard output"};
     struct session session = {
         .options = options_default(),

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define MAX_RUN_BYTES MIB // between a branch and an exception
+
 enum {
     HEADER_EXCEPTION = 0x06,
     HEADER_Q = 0xa0,
@@ -16,9 +18,10 @@ static uint32_t read_code(const void *context, ocsd_vaddr_t address, ocsd_mem_sp
                           uint32_t wanted, uint8_t *bytes)
 {
     (void)space;
-    const struct full_decoder *decoder = context;
-    if (decoder->refuses_code)
+    struct full_decoder *decoder = (struct full_decoder *)context;
+    if (decoder->refuses_code || decoder->code_allowance < wanted)
         return 0;
+    decoder->code_allowance -= wanted;
     const struct code_region *code = &flow_find_region(decoder->flow, address)->code;
     if (!code->bytes)
         return 0;
@@ -272,6 +275,8 @@ struct error *full_decoder_begin(struct full_decoder *decoder, const struct deco
 bool full_decoder_feed(struct full_decoder *decoder, size_t offset, const uint8_t *bytes,
                        size_t size)
 {
+    // Given a damaged return address, it would walk on over every branch to the end of the map.
+    decoder->code_allowance = header_at(decoder, offset) == HEADER_EXCEPTION ? MAX_RUN_BYTES : SIZE_MAX;
     return tree_feed(decoder->tree, offset, bytes, size);
 }
 

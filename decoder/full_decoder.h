@@ -26,6 +26,7 @@ struct full_decoder {
     bool has_stale_stack;             // its own has entries that the copy has dropped
 
     bool refuses_code;
+    size_t code_allowance; // bytes that it may still read
     uint64_t atoms_followed;
     bool awaits_hand_over;
     size_t hand_over_offset;

@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+enum {
+    MAX_WAITING = 1 << 14 // real units have a depth of a hundred or so
+};
+
 static void clear(struct speculation *speculation)
 {
     speculation->queue.count = speculation->oldest = 0;
@@ -150,6 +154,8 @@ static bool take_cancel(struct speculation *speculation, const struct element *e
 
 bool speculation_take(struct speculation *speculation, const struct element *element)
 {
+    if (speculation->queue.count - speculation->oldest > MAX_WAITING)
+        return false;
     switch (element->kind) {
     case ELEMENT_COMMIT:
         return commit_at_least(speculation, element->count);

@@ -3,8 +3,8 @@
 #include "auxtrace/unpack.h"
 #include "base/packer.h"
 #include "export/archive_format.h"
+#include "export/json_file.h"
 
-#include <json.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -77,8 +77,14 @@ static struct error *read_manifest(struct reading *reading, const char *path)
     if (stat(path, &status) != 0 || (uint64_t)status.st_size > MAX_MANIFEST_BYTES)
         return error_new(ERROR_FORMAT, "%s: its manifest is over the limit of %zu MiB",
                          reading->name, MAX_MANIFEST_BYTES / MIB);
-    struct json_object *manifest = json_object_from_file(path);
-    struct error *error = take_manifest(reading, manifest);
+    AUTO(source_free) struct source *source = NULL;
+    TRY(source_open(path, NULL, NULL, &source));
+    struct json_object *manifest = NULL;
+    struct error *error = json_file_read(source, &manifest);
+    if (error && error->code != ERROR_FORMAT)
+        return error;
+    error_free(error); // it names a temporary file
+    error = take_manifest(reading, manifest);
     json_object_put(manifest);
     return error;
 }

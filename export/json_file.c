@@ -1,6 +1,7 @@
 #include "export/json_file.h"
 
 #include "base/packer.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -10,7 +11,10 @@
 
 enum {
     RECOGNITION_BYTES = 256,
-    UTF16_MARK = 0xfeff
+    UTF16_MARK = 0xfeff,
+    // json-c takes most of a kilobyte for an object, and a hundred bytes for any other value.
+    MAX_CONTAINERS = 500000,
+    MAX_VALUES = 5000000,
 };
 
 /** JSON spells any character as its UTF-16 units, so those beyond ASCII need no conversion. */
@@ -81,10 +85,27 @@ static size_t line_at(const char *text, size_t offset)
     return line;
 }
 
+/** By their signs alone. Those in strings count too, and are few. */
+static struct error *check_counts(const char *name, const char *text)
+{
+    size_t containers = 0;
+    size_t values = 0;
+    for (; *text; text++) {
+        containers += *text == '{' || *text == '[';
+        values += *text == ',';
+    }
+    if (containers <= MAX_CONTAINERS && values < MAX_VALUES)
+        return NULL;
+    return error_new(ERROR_UNSUPPORTED,
+                     "%s is past the limit for JSON, which is %s objects and lists, and %s values",
+                     name, GROUPED(MAX_CONTAINERS), GROUPED(MAX_VALUES));
+}
+
 /** @size counts the NUL that ends @text. */
 static struct error *parse(const char *name, const char *text, size_t size,
                            struct json_object **document)
 {
+    TRY(check_counts(name, text));
     struct json_tokener *tokener = json_tokener_new();
     TRY_ALLOC(tokener);
     json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);

@@ -2,7 +2,7 @@
 
 #include "machine/debuginfod.h"
 #include "machine/elf_symbols.h"
-#include "machine/xz.h"
+#include "machine/packed.h"
 
 #include <elfutils/libdwelf.h>
 #include <string.h>

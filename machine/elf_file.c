@@ -1,15 +1,13 @@
 #include "machine/elf_file.h"
 
+#include "machine/packed.h"
+
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum {
-    MAX_COMPRESSED_BYTES = 64 * MIB
-};
 
 static struct error *read_identity(struct elf_file *file)
 {
@@ -29,14 +27,28 @@ static struct error *read_identity(struct elf_file *file)
     return NULL;
 }
 
+/** libdw can unpack too, but to any size. */
+static struct error *unpack_if_packed(struct elf_file *file)
+{
+    size_t size = 0;
+    const char *packed = elf_rawfile(file->elf, &size);
+    unpacker_fn *unpack = packed ? unpacker_for(packed, size) : NULL;
+    if (!unpack)
+        return NULL;
+    TRY(unpack(file->path, packed, size, &file->own_bytes));
+    elf_end(file->elf);
+    file->elf = elf_memory((char *)file->own_bytes.items, file->own_bytes.count);
+    return NULL;
+}
+
 static struct error *read_descriptor(struct elf_file *file, int fd, bool may_be_compressed)
 {
     struct stat status;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
         return error_new(ERROR_FORMAT, "%s is not a plain file", file->path);
-    file->elf = may_be_compressed && status.st_size <= MAX_COMPRESSED_BYTES
-                    ? dwelf_elf_begin(fd)
-                    : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    if (may_be_compressed)
+        TRY(unpack_if_packed(file));
     TRY(read_identity(file));
     // With the whole file in memory the descriptor can go; a capture may need thousands of files.
     elf_cntl(file->elf, ELF_C_FDDONE);

@@ -8,7 +8,7 @@
 
 #define JITDUMP_MAGIC UINT32_C(0x4a695444)
 #define MAX_RECORD_BYTES (256 * MIB)
-#define MAX_CODE_BYTES (1024 * MIB)
+#define MAX_CODE_BYTES (512 * MIB)
 
 enum {
     FILE_HEADER_BYTES = 40,
@@ -103,8 +103,11 @@ static struct error *read_record(struct dump_reader *reader, struct cursor heade
     uint32_t type = cursor_u32(&header);
     size_t size = cursor_u32(&header);
     uint64_t time = cursor_u64(&header);
-    if (header.overrun || size < RECORD_HEADER_BYTES || size > MAX_RECORD_BYTES)
+    if (header.overrun || size < RECORD_HEADER_BYTES)
         return damaged(reader);
+    if (size > MAX_RECORD_BYTES)
+        return error_new(ERROR_FORMAT, "%s is damaged: a record is beyond the limit of %zu MiB",
+                         reader->path, MAX_RECORD_BYTES / MIB);
     size -= RECORD_HEADER_BYTES;
     TRY_ALLOC(VEC_RESERVE(&reader->body, size));
     if (size && fread(reader->body.items, 1, size, reader->file) != size)

@@ -1,9 +1,14 @@
 #include "machine/machine.h"
 
+#include "base/text.h"
 #include "machine/jitdump.h"
 
 #include <fnmatch.h>
 #include <string.h>
+
+enum {
+    MAX_INHERITED_MAPS = 1 << 22
+};
 
 struct error *machine_new(const struct search_paths *paths, struct machine **out)
 {
@@ -97,6 +102,19 @@ struct error *machine_meet(struct machine *machine, struct task_id task)
     return NULL;
 }
 
+/** Forks multiply maps, so a small file could otherwise ask for any amount of memory. */
+static struct error *count_inherited_maps(struct machine *machine, const struct maps *maps)
+{
+    for (const struct maps *layer = maps; layer; layer = layer->jit)
+        machine->inherited_maps += layer->entries.count;
+    if (machine->inherited_maps <= MAX_INHERITED_MAPS)
+        return NULL;
+    return error_new(ERROR_UNSUPPORTED,
+                     "the capture's forks inherit more maps of code than the limit of %s in all; "
+                     "record for less time, or fewer processes",
+                     GROUPED(MAX_INHERITED_MAPS));
+}
+
 struct error *machine_fork(struct machine *machine, uint64_t time, struct task_id child,
                            struct task_id parent)
 {
@@ -106,6 +124,7 @@ struct error *machine_fork(struct machine *machine, uint64_t time, struct task_i
         const struct process *original = process;
         TRY_ALLOC(process = process_new(machine, child.pid));
         TRY(maps_inherit(&process->maps, &machine->storage, &original->maps, time));
+        TRY(count_inherited_maps(machine, &process->maps));
     }
     const char *comm = thread_comm_at(newest_thread(machine, parent.tid), time);
     struct thread *thread = thread_new(machine, process, child.tid, time);

@@ -34,6 +34,7 @@ struct thread {
 struct machine {
     VEC(struct thread *) threads;
     VEC(struct process *) processes;
+    size_t inherited_maps; // at forks, in all
     struct maps kernel_maps;
     bool is_flat;           // `kernel_maps` hold for all code: see flat_memory.h
     struct maps guest_maps; // of a guest's kernel

@@ -55,8 +55,10 @@ static bool prepare(struct text_file *file)
 /** Files in /proc do not tell their size. */
 static struct error *read_to_end(FILE *stream, const char *path, byte_vec *bytes)
 {
+    struct stat status;
+    uint64_t size = fstat(fileno(stream), &status) == 0 ? (uint64_t)status.st_size : 0;
     for (size_t count = READ_BYTES; count == READ_BYTES; bytes->count += count) {
-        if (bytes->count > MAX_TEXT_BYTES)
+        if (max_u64(size, bytes->count) > MAX_TEXT_BYTES)
             return error_new(ERROR_UNSUPPORTED, "%s is longer than the limit of %zu MiB", path,
                              MAX_TEXT_BYTES / MIB);
         TRY_ALLOC(VEC_RESERVE(bytes, READ_BYTES));

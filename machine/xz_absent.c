@@ -1,4 +1,4 @@
-#include "machine/xz.h"
+#include "machine/packed.h"
 
 struct error *xz_unpack(const char *name, const void *packed, size_t size, byte_vec *out)
 {

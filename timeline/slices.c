@@ -1,9 +1,19 @@
 #include "timeline/slices.h"
 
+#define MAX_UNCUT_BYTES (1000 * MIB) // the buffer then stays within a GiB
+
 size_t slices_count(const struct stream *stream)
 {
     return stream->slices.count && decoder_can_cut(&stream->unit->settings) ? stream->slices.count
                                                                             : 1;
+}
+
+static struct error *error_no_cut(void)
+{
+    return error_new(ERROR_UNSUPPORTED,
+                     "one CPU's trace has no point at which to cut it within the limit of %zu "
+                     "MiB; record with a smaller buffer",
+                     MAX_UNCUT_BYTES / MIB);
 }
 
 /** Reads on until a sync point at or after @from is in @buffer, or the stream ends. */
@@ -14,6 +24,8 @@ static struct error *read_to_sync(struct stream_reader *reader, byte_vec *buffer
         *sync = decoder_find_sync(buffer->items, buffer->count, from);
         if (*sync < buffer->count || stream_reader_at_end(reader))
             return NULL;
+        if (buffer->count > MAX_UNCUT_BYTES)
+            return error_no_cut();
         from = (size_t)max_u64(from, buffer->count - min_u64(buffer->count, SYNC_BYTES));
         TRY(stream_read_more(reader, buffer));
     }
@@ -27,6 +39,8 @@ struct error *slices_read(const struct stream *stream, size_t index, byte_vec *b
         .follows_part = index > 0,
         .starts_anywhere = stream->piece->starts_anywhere,
     };
+    if (!decoder_can_cut(input->settings) && stream->bytes > MAX_UNCUT_BYTES)
+        return error_no_cut();
     struct stream_reader reader;
     TRY(stream_read_slice(&reader, stream, index, buffer));
 

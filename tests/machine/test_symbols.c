@@ -1,7 +1,7 @@
 // Where names and debug information come from. binutils makes each file, and says where things are.
 #include "machine/demangle.h"
 #include "machine/image.h"
-#include "machine/xz.h"
+#include "machine/packed.h"
 #include "tests/support/files.h"
 #include "tests/support/shell.h"
 #include "tests/support/story.h"

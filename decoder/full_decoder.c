@@ -276,7 +276,8 @@ bool full_decoder_feed(struct full_decoder *decoder, size_t offset, const uint8_
                        size_t size)
 {
     // Given a damaged return address, it would walk on over every branch to the end of the map.
-    decoder->code_allowance = header_at(decoder, offset) == HEADER_EXCEPTION ? MAX_RUN_BYTES : SIZE_MAX;
+    decoder->code_allowance =
+        header_at(decoder, offset) == HEADER_EXCEPTION ? MAX_RUN_BYTES : SIZE_MAX;
     return tree_feed(decoder->tree, offset, bytes, size);
 }
 

@@ -131,12 +131,16 @@ static bool mispredict(struct speculation *speculation)
     return speculation->unseen > 0;
 }
 
+static uint64_t excess_over(const struct speculation *speculation, uint64_t wanted_depth)
+{
+    uint64_t depth = speculation->depth + speculation->unseen;
+    return depth - min_u64(depth, wanted_depth);
+}
+
 /** Whatever goes beyond the greatest depth commits itself. */
 static bool commit_at_least(struct speculation *speculation, uint64_t count)
 {
-    uint64_t depth = speculation->depth + speculation->unseen;
-    uint64_t excess = depth - min_u64(depth, speculation->max_depth);
-    return commit(speculation, max_u64(count, excess));
+    return commit(speculation, max_u64(count, excess_over(speculation, speculation->max_depth)));
 }
 
 static bool take_cancel(struct speculation *speculation, const struct element *element)
@@ -170,6 +174,8 @@ bool speculation_take(struct speculation *speculation, const struct element *ele
     case ELEMENT_TRACE_INFO:
         if (!speculation->has_seen_trace_info)
             speculation->unseen = element->count;
+        // Or a damaged commit would hold back as many elements to the end of the stream.
+        commit(speculation, excess_over(speculation, element->count));
         speculation->has_seen_trace_info = true;
         break;
     default:

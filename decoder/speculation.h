@@ -20,7 +20,8 @@ struct speculation {
 void speculation_begin(struct speculation *speculation, struct flow *flow, element_fn *hand_on,
                        void *context);
 
-/** False if @element commits, cancels or corrects something that does not exist, or too many wait. */
+/** False if @element commits, cancels or corrects something that does not exist, or too many wait.
+ */
 bool speculation_take(struct speculation *speculation, const struct element *element);
 
 /** Drops what is uncommitted, but for timestamps and cycle counts. */

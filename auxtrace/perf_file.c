@@ -44,7 +44,8 @@ static struct error *error_bad_header(const struct perf_file *file, const char *
                      file->source->name, part);
 }
 
-static struct error *check_room(const struct perf_file *file, uint64_t more_attrs, uint64_t more_ids)
+static struct error *check_room(const struct perf_file *file, uint64_t more_attrs,
+                                uint64_t more_ids)
 {
     bool is_attrs = more_attrs > MAX_ATTRS - file->attrs.attrs.count;
     if (!is_attrs && more_ids <= MAX_IDS - file->attrs.id_count)

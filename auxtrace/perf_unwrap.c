@@ -172,7 +172,8 @@ static void note_early_stop(struct walk *walk)
         notes_add(unwrapper->notes,
                   "%s is damaged: the record at byte %" PRIu64 " has an impossible size (the "
                   "limit is %zu MiB), so the %" PRIu64 " bytes from there on cannot be read",
-                  walk->name, outer->offset, RECORD_MAX_BYTES / MIB, extent_end(&outer->window.extent) - outer->offset);
+                  walk->name, outer->offset, RECORD_MAX_BYTES / MIB,
+                  extent_end(&outer->window.extent) - outer->offset);
         return;
     }
     bool is_cut_off = outer->stop == READER_CUT_OFF || walk->joined.source ||

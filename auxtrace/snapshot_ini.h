@@ -38,5 +38,5 @@ MUST_CHECK struct error *snapshot_reader_find(const struct snapshot_reader *read
                                               const struct ini_entry *entry, const char **path,
                                               bool *is_missing);
 
-MUST_CHECK struct error *snapshot_reader_load(struct snapshot_reader *reader,
-                                              const char *path, struct ini_file *file);
+MUST_CHECK struct error *snapshot_reader_load(struct snapshot_reader *reader, const char *path,
+                                              struct ini_file *file);

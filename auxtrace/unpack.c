@@ -214,6 +214,9 @@ static struct error *copy_contents(struct unpacking *unpacking, const struct mem
         if (fwrite(bytes, 1, got, file) != got)
             return error_cannot_unpack(unpacking);
     }
+    // libarchive gives nothing for a hole at the end of a sparse file.
+    if (got == 0 && ftruncate(fileno(file), (off_t)member->size) != 0)
+        return error_cannot_unpack(unpacking);
     return NULL;
 }
 

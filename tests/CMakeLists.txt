@@ -40,6 +40,9 @@ endforeach()
 add_executable(etmscope-case ${PROJECT_SOURCE_DIR}/test-data/generator/tools/etmscope_case.c)
 target_link_libraries(etmscope-case PRIVATE generator)
 
+add_executable(etmscope-corrupt fuzz/tools/etmscope_corrupt.c)
+target_include_directories(etmscope-corrupt PRIVATE ${PROJECT_SOURCE_DIR})
+
 if(CMAKE_C_FLAGS MATCHES "-fsanitize=fuzzer-no-link")
   add_subdirectory(fuzz)
 endif()

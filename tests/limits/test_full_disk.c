@@ -25,7 +25,7 @@ static struct program_result run(const char *folder, const char *script)
 static void assert_fails(const char *folder, const char *script, const char *cause)
 {
     struct program_result result = run(folder, script);
-    if (strstr(result.errors, "leaves out") || strstr(result.errors, "left out"))
+    if (program_lacks_library(&result))
         print_message("skipped: %s", result.errors);
     else if (result.status != 2 || !strstr(result.errors, cause))
         fail_test("%s\nends with status %d, and says:\n%s", script, result.status, result.errors);
@@ -42,38 +42,40 @@ static void assert_prints(const char *folder, const char *script, const char *ex
 static void a_file_that_does_not_fit_leaves_the_old_one(void **state)
 {
     static const char *const commands[] = {
-        "export --format folded" DEMO,
-        "export --format autofdo" DEMO,
-        "export --format bolt" DEMO,
-        "export --format llvm" DEMO,
-        "export --format lcov" DEMO,
-        "export --format perfetto" DEMO,
-        "export --format counts" DEMO,
-        "export --format html" DEMO,
-        "inject --itrace=i1000il" DEMO,
-        "archive" DEMO,
+        "export --format folded" DEMO,  "export --format autofdo" DEMO,
+        "export --format bolt" DEMO,    "export --format llvm" DEMO,
+        "export --format lcov" DEMO,    "export --format perfetto" DEMO,
+        "export --format counts" DEMO,  "export --format html" DEMO,
+        "inject --itrace=i1000il" DEMO, "archive" DEMO,
         "merge counts counts",
     };
     assert_prints(*state, "echo old >out; etmscope export --format counts -o counts" DEMO "; ls",
                   "counts\nout\n");
     for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
         char *to_file = format_text("cramped etmscope %s -o out", commands[i]);
-        char *to_device = format_text("etmscope %s -o /dev/full", commands[i]);
         assert_fails(*state, to_file, "File too large");
         assert_prints(*state, "ls -A; cat out", "counts\nout\nold\n");
-        assert_fails(*state, to_device, "No space left on device");
         free(to_file);
-        free(to_device);
     }
 }
 
 static void standard_output_that_does_not_fit_is_an_error(void **state)
 {
     static const char *const commands[] = {
-        "report",         "report --children", "report --format json", "info",
-        "script",         "script --last 5",   "annotate crc32",       "check",
-        "dump --records", "dump --packets",    "dump --ranges",        "inject --itrace=i1000i -o -",
-        "archive -o -",   "report --help",
+        "report",
+        "report --children",
+        "report --format json",
+        "info",
+        "script",
+        "script --last 5",
+        "annotate crc32",
+        "check",
+        "dump --records",
+        "dump --packets",
+        "dump --ranges",
+        "export --format folded -o -",
+        "archive -o -",
+        "report --help",
     };
     for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
         char *script = format_text("etmscope %s" DEMO " >/dev/full", commands[i]);

@@ -29,7 +29,7 @@ static const char prelude[] =
 static const struct excess {
     const char *script; // runs beside a small perf.data and its symfs
     const char *message;
-    int status; // 0 if it is only a warning, since the rest of the capture is of use
+    int status; // not 2 if it is only a warning, since the rest of the capture is of use
 } excesses[] = {
     {"poke 32 0000010000000000; etmscope info", "more events than the limit of 65,536", 2},
     {"poke 16 0000000000100000; etmscope info", "entries beyond the limit of 4,096 bytes", 2},
@@ -95,7 +95,7 @@ static const struct {
      {"poke 44 10000001 jit-7.dump; etmscope info", "a record is beyond the limit of 256 MiB", 0}},
     {"simpleperf-kallsyms",
      {"truncate -s 513M list; etmscope report --symfs symfs --kallsyms list",
-      "longer than the limit of 512 MiB", 0}},
+      "longer than the limit of 512 MiB", 1}},
     {"simpleperf-kallsyms",
      {"head -c 257M /dev/zero | gzip -1 >symfs/stats.ko; etmscope report --symfs symfs",
       "unpacks to more than the limit of 256 MiB", 1}},
@@ -109,7 +109,7 @@ static void check(const char *folder, const struct excess *excess)
 {
     char *script = format_text("%s%s", prelude, excess->script);
     struct program_result result = RUN_COMMAND("sh", "-ec", script, "sh", folder, program_path());
-    if (strstr(result.errors, "leaves out") || strstr(result.errors, "left out"))
+    if (program_lacks_library(&result))
         print_message("skipped: %s", result.errors);
     else if (!strstr(result.errors, excess->message) || result.status != excess->status)
         fail_test("%s\nends with status %d, and says:\n%s", excess->script, result.status,

@@ -83,7 +83,8 @@ static void write_program(struct run *run)
         run->kinds[at] = (uint8_t)kind;
         run->targets[at] = (uint8_t)pick(run, CODE_INSTRUCTIONS);
         uint32_t word = htole32(encode(run->isa, kind, run->targets[at] - at));
-        memcpy(run->story->code + (size_t)at * size_of_instruction(run), &word, size_of_instruction(run));
+        memcpy(run->story->code + (size_t)at * size_of_instruction(run), &word,
+               size_of_instruction(run));
     }
 }
 
@@ -144,8 +145,8 @@ static void send_atom(struct run *run, bool is_taken)
 static uint32_t take_indirect(struct run *run, enum kind kind)
 {
     bool has_top = run->depth > 0;
-    uint32_t target = has_top && kind == RETURN && pick(run, 8) ? run->returns[0]
-                                                                : pick(run, CODE_INSTRUCTIONS);
+    uint32_t target =
+        has_top && kind == RETURN && pick(run, 8) ? run->returns[0] : pick(run, CODE_INSTRUCTIONS);
     // OpenCSD cannot follow a call whose target is left to the return stack.
     if (has_top && kind == INDIRECT_CALL && target == run->returns[0])
         target = (target + 1) % CODE_INSTRUCTIONS;
@@ -202,7 +203,8 @@ static void send_something_else(struct run *run)
     if (choice == 0 && settings_have_timestamps(settings)) {
         encoder_timestamp(run->trace, run->time += 1 + pick(run, 1000));
     } else if (choice == 1 && settings_have_cycle_counts(settings)) {
-        uint32_t commits = run->trace->commits_in_cycle_counts ? pick(run, run->uncommitted + 1) : 0;
+        uint32_t commits =
+            run->trace->commits_in_cycle_counts ? pick(run, run->uncommitted + 1) : 0;
         encoder_cycle_count(run->trace, CYCLE_THRESHOLD + pick(run, 300), commits);
         run->uncommitted -= commits;
     } else if (choice == 2) {
@@ -238,7 +240,8 @@ void random_story_make(struct random_story *story, uint64_t seed)
         story->syncs[period].offset = story->trace.bytes.count;
         story->syncs[period].steps_before = story->steps.count;
         encoder_async(run.trace);
-        encoder_trace_info(run.trace, settings_have_cycle_counts(&story->settings) ? CYCLE_THRESHOLD : 0, 0);
+        encoder_trace_info(run.trace,
+                           settings_have_cycle_counts(&story->settings) ? CYCLE_THRESHOLD : 0, 0);
         send_place(&run);
         for (size_t i = 0; i < BRANCHES_IN_PERIOD; i++) {
             send_something_else(&run);

@@ -124,8 +124,8 @@ static void damage_costs_only_what_is_near(void **state)
 /** Each period spins at a branch of its own, in A32: a sync point, an address, and atoms. */
 static void make_legacy_story(struct random_story *story, bool is_ptm)
 {
-    *story = (struct random_story){
-        .settings = {is_ptm ? PROTOCOL_PTM : PROTOCOL_ETMV3, .idr1 = is_ptm ? 0x411cf312 : 0x410cf250}};
+    *story = (struct random_story){.settings = {is_ptm ? PROTOCOL_PTM : PROTOCOL_ETMV3,
+                                                .idr1 = is_ptm ? 0x411cf312 : 0x410cf250}};
     const uint32_t branch_to_itself = htole32(0xeafffffe);
     for (size_t at = 0; at < sizeof(story->code); at += sizeof(uint32_t))
         memcpy(story->code + at, &branch_to_itself, sizeof(uint32_t));

@@ -90,6 +90,13 @@ struct program_result command_run(const char *const words[])
     return run(spawn, words, NULL);
 }
 
+bool program_lacks_library(const struct program_result *result)
+{
+    return strstr(result->errors, "was built without") ||
+           strstr(result->errors, "left out of this") ||
+           strstr(result->errors, "this build leaves");
+}
+
 void program_result_free(struct program_result *result)
 {
     free(result->output);

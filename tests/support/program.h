@@ -1,6 +1,7 @@
 // Runs the etmscope program of this build, and gathers what it prints.
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 struct program_result {
@@ -21,6 +22,9 @@ struct program_result program_run(const char *const arguments[], const char *inp
 /** The same for another program, which is the first of @words and is looked for on the PATH. */
 struct program_result command_run(const char *const words[]);
 #define RUN_COMMAND(...) command_run((const char *const[]){__VA_ARGS__, NULL})
+
+/** Whether the program said that this build lacks a library. */
+bool program_lacks_library(const struct program_result *result);
 
 void program_result_free(struct program_result *result);
 

@@ -1,19 +1,35 @@
 #include "analysis/call_tree.h"
 
-// Each unbroken stretch of a thread grows a tree of its own, because a return can still put a
-// caller under all of it. When the stretch ends, its tree is added to the thread's.
+enum {
+    // The first children of a node are sought in its list. Most nodes have no more, and a table
+    // slot for each would take more memory than the nodes do.
+    LISTED_CHILDREN = 4
+};
+
+// What one thread ran under one name. Each unbroken stretch of trace grows a tree of its own,
+// because a return can still put a caller under all of it. When the stretch ends, that tree is
+// added to the whole.
+struct growing_tree {
+    struct thread_tree whole;
+    struct call_node *stretch_root;       // NULL if the name has no part in this stretch
+    struct growing_tree *next_in_stretch; // of the same thread
+};
+
+/** The mark of a thread's stack. */
 struct grower {
-    struct call_node *thread_root;
-    struct call_node *stretch_root;
-    struct call_node *top; // the node of the stack as it is
-    uint64_t counted;      // instructions of the thread that have been given to nodes
+    struct growing_tree *tree;       // of the name that it has now
+    struct growing_tree *in_stretch; // the first of those with a stretch_root
+    struct call_node *top;           // the node of the stack as it is
+    uint64_t counted;                // instructions of the thread that have been given to nodes
 };
 
 struct call_tree_builder {
     struct call_trees *trees;
     const struct filter *filter;
     bool is_filtered;
-    struct table children; // by parent and function
+    VEC(struct growing_tree *) growing;
+    struct table growing_by_name; // and by thread
+    struct table later_children;  // by parent and function
     struct call_node *spares;
 };
 
@@ -27,32 +43,43 @@ static struct call_node *node_new(struct call_tree_builder *builder)
     return node;
 }
 
-static bool attach(struct call_tree_builder *builder, struct call_node *parent,
-                   struct call_node *child, const struct function *function)
+/** @link is the place among the children of @parent where @child goes. */
+static void attach(struct call_node *parent, struct call_node **link, struct call_node *child,
+                   const struct function *function)
 {
     child->function = function;
     child->parent = parent;
-    child->next_sibling = parent->first_child;
-    parent->first_child = child;
-    return table_put(&builder->children, (uintptr_t)parent, (uintptr_t)function, child);
+    child->next_sibling = *link;
+    *link = child;
 }
 
 /** NULL if there is no memory. */
 static struct call_node *child_of(struct call_tree_builder *builder, struct call_node *parent,
                                   const struct function *function)
 {
-    struct call_node *child = table_get(&builder->children, (uintptr_t)parent, (uintptr_t)function);
-    if (likely(child))
+    struct call_node **link = &parent->first_child;
+    size_t passed = 0;
+    for (; *link && passed < LISTED_CHILDREN; link = &(*link)->next_sibling, passed++) {
+        if ((*link)->function == function)
+            return *link;
+    }
+    struct table *later = passed == LISTED_CHILDREN ? &builder->later_children : NULL;
+    struct call_node *child =
+        later ? table_get(later, (uintptr_t)parent, (uintptr_t)function) : NULL;
+    if (child)
         return child;
     child = node_new(builder);
-    return child && attach(builder, parent, child, function) ? child : NULL;
+    if (!child || (later && !table_put(later, (uintptr_t)parent, (uintptr_t)function, child)))
+        return NULL;
+    attach(parent, link, child, function);
+    return child;
 }
 
-/** Adds the stretch's tree to the thread's, and takes it apart for its nodes. */
-static struct error *end_stretch(struct call_tree_builder *builder, struct grower *grower)
+/** Adds the stretch's tree to the whole, and takes it apart for its nodes. */
+static struct error *absorb_stretch(struct call_tree_builder *builder, struct growing_tree *tree)
 {
-    struct call_node *twin = grower->thread_root;
-    for (struct call_node *node = grower->stretch_root; node;) {
+    struct call_node *twin = tree->whole.root;
+    for (struct call_node *node = TAKE(tree->stretch_root); node;) {
         struct call_node *child = node->first_child;
         if (child) {
             node->first_child = child->next_sibling;
@@ -63,13 +90,12 @@ static struct error *end_stretch(struct call_tree_builder *builder, struct growe
             continue;
         }
         struct call_node *parent = node->parent;
-        table_remove(&builder->children, (uintptr_t)parent, (uintptr_t)node->function);
+        table_remove(&builder->later_children, (uintptr_t)parent, (uintptr_t)node->function);
         node->next_sibling = builder->spares;
         builder->spares = node;
         node = parent;
         twin = twin->parent;
     }
-    grower->stretch_root = grower->top = NULL;
     return NULL;
 }
 
@@ -101,15 +127,58 @@ static void count_instructions(const struct call_tree_builder *builder,
     grower->counted = stack->instructions;
 }
 
-static struct error *begin_stretch(struct call_tree_builder *builder, struct thread_stack *stack)
+static struct error *tree_for(struct call_tree_builder *builder, const struct thread_stack *stack,
+                              struct task task, struct growing_tree **tree)
+{
+    *tree = table_get(&builder->growing_by_name, (uintptr_t)stack, (uintptr_t)task.comm);
+    if (*tree)
+        return NULL;
+    TRY_ALLOC(*tree = arena_alloc(&builder->trees->storage, sizeof(**tree)));
+    (*tree)->whole = (struct thread_tree){task, node_new(builder)};
+    TRY_ALLOC((*tree)->whole.root && VEC_PUSH(&builder->growing, *tree) &&
+              table_put(&builder->growing_by_name, (uintptr_t)stack, (uintptr_t)task.comm, *tree));
+    return NULL;
+}
+
+/** The thread goes on in the tree of the name in @task, with its @depth outermost frames. */
+static struct error *move_to_tree(struct call_tree_builder *builder,
+                                  const struct thread_stack *stack, struct task task, size_t depth)
 {
     struct grower *grower = stack->mark;
-    if (!grower) {
-        TRY_ALLOC(stack->mark = grower = arena_alloc(&builder->trees->storage, sizeof(*grower)));
-        TRY_ALLOC(grower->thread_root = node_new(builder));
+    TRY(tree_for(builder, stack, task, &grower->tree));
+    struct growing_tree *tree = grower->tree;
+    if (!tree->stretch_root) {
+        TRY_ALLOC(tree->stretch_root = node_new(builder));
+        tree->next_in_stretch = grower->in_stretch;
+        grower->in_stretch = tree;
     }
-    TRY(end_stretch(builder, grower));
-    TRY_ALLOC(grower->top = grower->stretch_root = node_new(builder));
+    grower->top = tree->stretch_root;
+    for (size_t i = 0; i < depth; i++)
+        TRY_ALLOC(grower->top = child_of(builder, grower->top, stack->frames.items[i].function));
+    return NULL;
+}
+
+static struct error *begin_stretch(struct call_tree_builder *builder, struct thread_stack *stack)
+{
+    if (!stack->mark)
+        TRY_ALLOC(stack->mark = arena_alloc(&builder->trees->storage, sizeof(struct grower)));
+    struct grower *grower = stack->mark;
+    for (; grower->in_stretch; grower->in_stretch = grower->in_stretch->next_in_stretch)
+        TRY(absorb_stretch(builder, grower->in_stretch));
+    return move_to_tree(builder, stack, stack->task, 0);
+}
+
+/** The stretch's root was a caller whose name was not known. It gets that name, and a new root. */
+static struct error *put_caller_under(struct call_tree_builder *builder, struct grower *grower,
+                                      const struct function *caller)
+{
+    grower->top = grower->tree->stretch_root;
+    for (struct growing_tree *tree = grower->in_stretch; tree; tree = tree->next_in_stretch) {
+        struct call_node *root = node_new(builder);
+        TRY_ALLOC(root);
+        attach(root, &root->first_child, tree->stretch_root, caller);
+        tree->stretch_root = root;
+    }
     return NULL;
 }
 
@@ -121,15 +190,8 @@ static struct error *on_enter(void *context, struct thread_stack *stack, enum fr
         TRY(begin_stretch(builder, stack));
     struct grower *grower = stack->mark;
     count_instructions(builder, stack);
-
-    if (cause == CAUSE_RETURN) {
-        // The root was a caller whose name was not known. It gets that name, and a new root.
-        struct call_node *root = node_new(builder);
-        TRY_ALLOC(root && attach(builder, root, grower->stretch_root, function));
-        grower->top = grower->stretch_root;
-        grower->stretch_root = root;
-        return NULL;
-    }
+    if (cause == CAUSE_RETURN)
+        return put_caller_under(builder, grower, function);
     TRY_ALLOC(grower->top = child_of(builder, grower->top, function));
     grower->top->calls += cause != CAUSE_TRACE;
     return NULL;
@@ -154,9 +216,22 @@ struct error *call_tree_builder_new(struct call_trees *trees, const struct filte
     return NULL;
 }
 
+/** What a thread ran before an exec or a new name stays under the old one, as in reports. */
+static struct error *follow_name(struct call_tree_builder *builder, const struct event *event)
+{
+    if (event_is_from_record(event))
+        return NULL;
+    const struct thread_stack *stack = stacks_find(&builder->trees->stacks, event);
+    if (!stack || !stack->mark || stack->task.comm == event->task.comm)
+        return NULL;
+    count_instructions(builder, stack);
+    return move_to_tree(builder, stack, event->task, stack->frames.count);
+}
+
 struct error *call_tree_builder_take(struct call_tree_builder *builder, const struct event *event)
 {
     struct stacks *stacks = &builder->trees->stacks;
+    TRY(follow_name(builder, event));
     if (builder->is_filtered && event->kind == EVENT_RANGES) {
         // The filter needs the event, so nothing of it may be left to count later.
         struct thread_stack *stack = NULL;
@@ -217,25 +292,25 @@ static int compare_threads(const void *a, const void *b)
     const struct thread_tree *first = a;
     const struct thread_tree *second = b;
     int order = compare_u64(second->root->total, first->root->total);
+    if (!order)
+        order = compare_u64(table_key_pair(first->task.pid, first->task.tid),
+                            table_key_pair(second->task.pid, second->task.tid));
     return order ? order
-                 : compare_u64(table_key_pair(first->task.pid, first->task.tid),
-                               table_key_pair(second->task.pid, second->task.tid));
+                 : strcmp(first->task.comm ? first->task.comm : "",
+                          second->task.comm ? second->task.comm : "");
 }
 
 struct error *call_tree_builder_finish(struct call_tree_builder *builder)
 {
     struct call_trees *trees = builder->trees;
     TRY(stacks_finish(&trees->stacks));
-    VEC_FOR (stack, &trees->stacks.threads) {
-        struct grower *grower = (*stack)->mark;
-        if (!grower)
-            continue;
-        TRY(end_stretch(builder, grower));
-        TRY(finish_tree(grower->thread_root));
-        trees->instructions += grower->thread_root->total;
-        if (grower->thread_root->total)
-            TRY_ALLOC(VEC_PUSH(&trees->threads,
-                               (struct thread_tree){(*stack)->task, grower->thread_root}));
+    VEC_FOR (tree, &builder->growing) {
+        struct thread_tree whole = (*tree)->whole;
+        TRY(absorb_stretch(builder, *tree));
+        TRY(finish_tree(whole.root));
+        trees->instructions += whole.root->total;
+        if (whole.root->total)
+            TRY_ALLOC(VEC_PUSH(&trees->threads, whole));
     }
     VEC_SORT(&trees->threads, compare_threads);
     return NULL;
@@ -246,7 +321,9 @@ void call_tree_builder_free(struct call_tree_builder *builder)
     if (!builder)
         return;
     builder->trees->stacks.listener = (struct stack_listener){0};
-    table_free(&builder->children);
+    VEC_FREE(&builder->growing);
+    table_free(&builder->growing_by_name);
+    table_free(&builder->later_children);
     free(builder);
 }
 

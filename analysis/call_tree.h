@@ -18,8 +18,9 @@ struct call_node {
     uint64_t calls; // times that it was entered by a call, exception or signal
 };
 
+/** A thread has one for each name under which it ran. */
 struct thread_tree {
-    struct task task; // with its last name
+    struct task task;
     struct call_node *root;
 };
 

@@ -1,7 +1,10 @@
 // The page's threads, and the largest frames of their call trees.
 #include "export/html_page.h"
 
-/** The idle thread, and threads that are not known, have a tree for each CPU. Here they are one. */
+/**
+ * A thread has a tree for each of its names, and the idle thread and those that are not known for
+ * each CPU. Here they are one, named after the largest.
+ */
 struct page_thread {
     struct task task;
     uint64_t instructions;
@@ -129,11 +132,17 @@ static int compare_sizes(const void *a, const void *b)
     return order ? order : compare_ids(a, b);
 }
 
+static int compare_ids_then_sizes(const void *a, const void *b)
+{
+    int order = compare_ids(a, b);
+    return order ? order : compare_sizes(a, b);
+}
+
 static struct error *list_threads(const struct call_trees *trees, page_thread_list *threads)
 {
     VEC_FOR (tree, &trees->threads)
         TRY_ALLOC(VEC_PUSH(threads, (struct page_thread){tree->task, tree->root->total}));
-    VEC_SORT(threads, compare_ids);
+    VEC_SORT(threads, compare_ids_then_sizes);
     size_t kept = 0;
     VEC_FOR (thread, threads) {
         if (kept && compare_ids(&threads->items[kept - 1], thread) == 0)

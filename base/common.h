@@ -12,6 +12,7 @@
 #define MUST_CHECK __attribute__((warn_unused_result))
 /** Keeps a rare path out of the loop that calls it. */
 #define COLD __attribute__((noinline, cold))
+#define NOT_INLINED __attribute__((noinline))
 
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)

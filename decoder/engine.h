@@ -15,6 +15,7 @@ struct engine {
     /** Adds all that is certain to the flow, and forgets the rest. */
     void (*stop)(struct engine *engine);
     void (*free)(struct engine *engine);
+    bool takes_joined_atoms; // set by begin()
 };
 
 /** These return NULL if there is no memory. */

@@ -39,6 +39,7 @@ struct error *lookahead_begin(struct lookahead *lookahead, const struct decoder_
         lookahead->read_until = input->size; // older protocols get by on the last timestamp
         return NULL;
     }
+    lookahead->reader.joins_atoms = true;
     return packet_reader_begin(&lookahead->reader, input->settings, on_element, lookahead);
 }
 

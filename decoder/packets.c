@@ -5,6 +5,8 @@
 enum {
     // A packet monitor cannot stop OpenCSD, so this is how far it may read in vain.
     FEED_BYTES = 512,
+    MOST_ATOMS_IN_PACKET = 24,
+    MOST_ATOMS_IN_ELEMENT = 63,
     TRCIDR0_NO_COMMITS_IN_CYCLE_COUNTS = 29,
     TRCIDR0_TRANSACTION_START_IS_NOT_P0 = 30,
     ADDRESS_IS_BRANCH_TARGET = 2, // an exception packet's E1:E0
@@ -205,32 +207,62 @@ static void complete_exception(struct packet_reader *reader, struct element *ele
     reader->awaits_address = false;
 }
 
-static void on_packet(const void *context, ocsd_datapath_op_t operation, ocsd_trc_index_t offset,
-                      const void *data, uint32_t size, const uint8_t *bytes)
+static void give(struct packet_reader *reader, const struct element *element)
 {
-    struct packet_reader *reader = (struct packet_reader *)context;
-    const ocsd_etmv4_i_pkt *packet = data;
-    if (unlikely(operation != OCSD_OP_DATA || reader->is_stopped))
-        return;
+    reader->whole_until = (size_t)element->offset + element->size;
+    reader->on_element(reader->context, element);
+}
 
-    struct element element = {.offset = (uint32_t)offset, .size = size};
-    if (likely(packet->type >= ETM4_PKT_I_ATOM_F6 && packet->type <= ETM4_PKT_I_ATOM_F3)) {
-        element.kind = ELEMENT_ATOMS;
-        element.count = packet->atom.num;
-        element.value = packet->atom.En_bits;
-    } else if (packet->type == ETM4_PKT_I_EXCEPT && !reader->awaits_address) {
+static void give_atoms(struct packet_reader *reader)
+{
+    struct element *atoms = &reader->atoms;
+    if (atoms->count && !reader->is_stopped)
+        give(reader, atoms);
+    atoms->value = atoms->count = atoms->size = 0;
+}
+
+NOT_INLINED static void take_other_packet(struct packet_reader *reader, uint32_t offset,
+                                          const ocsd_etmv4_i_pkt *packet, uint32_t size,
+                                          const uint8_t *bytes)
+{
+    give_atoms(reader);
+    if (unlikely(reader->is_stopped))
+        return;
+    struct element element = {.offset = offset, .size = size};
+    if (unlikely(packet->type == ETM4_PKT_I_EXCEPT && !reader->awaits_address)) {
         element.count = packet->exception_info.exceptionType;
         element.is_branch_target = packet->exception_info.addr_interp == ADDRESS_IS_BRANCH_TARGET;
         reader->exception = element;
         reader->awaits_address = true;
         return;
-    } else {
-        read_packet(reader, packet, bytes, &element);
     }
+    read_packet(reader, packet, bytes, &element);
     if (unlikely(reader->awaits_address))
         complete_exception(reader, &element);
-    reader->whole_until = (size_t)offset + size;
-    reader->on_element(reader->context, &element);
+    give(reader, &element);
+}
+
+/** Two packets in three are atoms, and cost no more than this. */
+static void on_packet(const void *context, ocsd_datapath_op_t operation, ocsd_trc_index_t offset,
+                      const void *data, uint32_t size, const uint8_t *bytes)
+{
+    struct packet_reader *reader = (struct packet_reader *)context;
+    const ocsd_etmv4_i_pkt *packet = data;
+    if (unlikely(operation != OCSD_OP_DATA))
+        return;
+    if (packet->type < ETM4_PKT_I_ATOM_F6 || packet->type > ETM4_PKT_I_ATOM_F3 ||
+        unlikely(reader->awaits_address)) {
+        take_other_packet(reader, (uint32_t)offset, packet, size, bytes);
+        return;
+    }
+    struct element *atoms = &reader->atoms;
+    uint64_t bits = packet->atom.En_bits & ((UINT64_C(1) << packet->atom.num) - 1);
+    atoms->value |= bits << atoms->count;
+    atoms->count += packet->atom.num;
+    atoms->offset = (uint32_t)offset - atoms->size;
+    atoms->size += size;
+    if (atoms->count > MOST_ATOMS_IN_ELEMENT - MOST_ATOMS_IN_PACKET || !reader->joins_atoms)
+        give_atoms(reader);
 }
 
 struct error *packet_reader_begin(struct packet_reader *reader,
@@ -251,6 +283,7 @@ void packet_reader_reset(struct packet_reader *reader)
 {
     tree_signal(reader->tree, OCSD_OP_RESET);
     reader->is_stopped = false;
+    reader->atoms = (struct element){.kind = ELEMENT_ATOMS};
     reader->awaits_address = false;
     reader->is_aarch64 = true; // until a context says otherwise, keep every bit of an address
     reader->whole_until = 0;
@@ -261,8 +294,9 @@ void packet_reader_read(struct packet_reader *reader, const uint8_t *bytes, size
 {
     for (size_t at = start; at < end && !reader->is_stopped; at += FEED_BYTES) {
         if (!tree_feed(reader->tree, at, bytes + at, (size_t)min_u64(FEED_BYTES, end - at)))
-            return;
+            break;
     }
+    give_atoms(reader);
 }
 
 void packet_reader_free(struct packet_reader *reader)

@@ -8,6 +8,7 @@
 struct packet_reader {
     element_fn *on_element;
     void *context;
+    bool joins_atoms;   // gives a row of atom packets as one element
     bool is_stopped;    // set it from on_element to skip the rest of what is being read
     size_t whole_until; // the end of the last element
     const struct trace_settings *settings;
@@ -16,6 +17,7 @@ struct packet_reader {
     bool awaits_address; // `exception` has had its first packet
     bool is_aarch64;
     struct element exception;
+    struct element atoms; // not yet given
 };
 
 MUST_CHECK struct error *packet_reader_begin(struct packet_reader *reader,

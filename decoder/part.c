@@ -210,6 +210,7 @@ struct error *part_decode(const struct decoder_input *input, struct packet_reade
         .flow = flow,
         .self.is_watched = input->follows_part,
     };
+    reader->joins_atoms = engine->takes_joined_atoms;
     TRY(packet_reader_begin(reader, input->settings, on_element, &part));
 
     size_t start = decoder_find_sync(input->bytes, input->size, 0);

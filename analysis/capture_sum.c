@@ -104,11 +104,14 @@ static struct error *add_function(struct summing *summing, const struct site *si
 static struct error *add_functions(struct summing *summing, struct run_count *runs, size_t count)
 {
     static const struct sort_order by_function = {{KEY_SYM}, 1};
-    struct counts part = {.sites = summing->counts->sites, .runs = {runs, count, count}};
+    struct site site = *site_of(summing, runs);
+    for (size_t i = 0; i < count; i++)
+        runs[i].site = 0;
+    struct counts part = {.sites = {&site, 1, 1}, .runs = {runs, count, count}};
     struct report report = {0};
     struct error *error = report_build(&report, &part, &by_function, &(struct filter){0});
     for (size_t i = 0; i < report.rows.count && !error; i++)
-        error = add_function(summing, site_of(summing, runs), &report.rows.items[i]);
+        error = add_function(summing, &site, &report.rows.items[i]);
     report_free(&report);
     return error;
 }

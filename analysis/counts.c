@@ -1,5 +1,6 @@
 #include "analysis/counts.h"
 
+#include "analysis/function_counter.h"
 #include "analysis/selection.h"
 
 enum {
@@ -20,8 +21,9 @@ struct counter {
     struct counts *counts;
     struct counts_options options;
     bool is_filtered;
-    VEC(struct open_run) open_runs; // by lane
-    struct table site_indexes;      // these three give an index + 1
+    struct function_counter *functions; // if they are wanted
+    VEC(struct open_run) open_runs;     // by lane
+    struct table site_indexes;          // these three give an index + 1
     struct table run_indexes;
     struct table edge_indexes;
     struct table image_numbers;
@@ -34,6 +36,8 @@ struct error *counter_new(struct counts *counts, const struct counts_options *op
     (*out)->counts = counts;
     (*out)->options = *options;
     (*out)->is_filtered = !filter_is_empty(options->filter);
+    if (options->by_function)
+        TRY_ALLOC((*out)->functions = function_counter_new(counts));
     return NULL;
 }
 
@@ -41,6 +45,7 @@ void counter_free(struct counter *counter)
 {
     if (!counter)
         return;
+    function_counter_free(counter->functions);
     VEC_FREE(&counter->open_runs);
     table_free(&counter->site_indexes);
     table_free(&counter->run_indexes);
@@ -153,23 +158,23 @@ static struct error *close_run(struct counter *counter, struct open_run *run)
     return NULL;
 }
 
-static struct error *count_runs(struct counter *counter, uint32_t site, const struct event *event)
+/** Counts the ranges of @event from @first up to @end. */
+static struct error *count_runs(struct counter *counter, uint32_t site, const struct event *event,
+                                uint32_t first, uint32_t end)
 {
-    while (counter->open_runs.count <= event->lane)
-        TRY_ALLOC(VEC_PUSH(&counter->open_runs, (struct open_run){0}));
     struct open_run *open = &counter->open_runs.items[event->lane];
     uint64_t shift = map_offset_of(event->map, 0);
-    if (event->is_start || open->site != site ||
-        open->start + open->size != event->address + shift || open->size >= LONGEST_RUN_BYTES / 2)
+    if (open->site != site || open->start + open->size != event->ranges[first].start + shift ||
+        open->size >= LONGEST_RUN_BYTES / 2)
         TRY(close_run(counter, open));
 
     struct open_run run = *open;
     run.site = site;
-    for (uint32_t i = 0; i < event->range_count; i++) {
+    for (uint32_t i = first; i < end; i++) {
         const struct range *range = &event->ranges[i];
         run.size += range->size;
         run.instructions += range->instructions;
-        if (!range_is_taken(range) && i + 1 < event->range_count)
+        if (!range_is_taken(range) && i + 1 < end)
             continue;
         run.start = range_end(range) - run.size + shift;
         run.isa = (uint8_t)range_isa(range);
@@ -190,6 +195,27 @@ static struct error *count_runs(struct counter *counter, uint32_t site, const st
     return NULL;
 }
 
+static struct error *count_ranges(struct counter *counter, uint32_t site, const struct event *event)
+{
+    while (counter->open_runs.count <= event->lane)
+        TRY_ALLOC(VEC_PUSH(&counter->open_runs, (struct open_run){0}));
+    struct open_run *open = &counter->open_runs.items[event->lane];
+    if (event->is_start)
+        TRY(close_run(counter, open));
+    if (!counter->functions || image_symbols(event->map->image)->count == 0)
+        return count_runs(counter, site, event, 0, event->range_count);
+
+    for (uint32_t index = 0; index < event->range_count; index++) {
+        uint32_t first = index;
+        TRY(function_counter_add_ranges(counter->functions, site, event, &index));
+        if (index > first)
+            TRY(close_run(counter, open));
+        if (index < event->range_count)
+            TRY(count_runs(counter, site, event, index, index + 1));
+    }
+    return NULL;
+}
+
 static struct error *count_cycles(struct counter *counter, uint32_t site, const struct event *event)
 {
     struct open_run place = {.start = event->address, .site = site};
@@ -197,6 +223,13 @@ static struct error *count_cycles(struct counter *counter, uint32_t site, const 
         place.start = range_last_address(&event->ranges[event->range_count - 1]);
     if (event->map)
         place.start = map_offset_of(event->map, place.start);
+    struct function_count *function = NULL;
+    if (counter->functions)
+        TRY(function_counter_find(counter->functions, site, place.start, &function));
+    if (function) {
+        function->cycles += event->cycles;
+        return NULL;
+    }
     struct run_count *count = run_count_of(counter, &place);
     TRY_ALLOC(count);
     count->cycles += event->cycles;
@@ -215,7 +248,7 @@ static struct error *count_event(void *context, const struct event *event)
         totals->instructions += event->instructions;
         totals->branches += event->branches;
         if (counter->options.by_run)
-            TRY(count_runs(counter, site, event));
+            TRY(count_ranges(counter, site, event));
     }
     return counter->options.by_run && event->cycles ? count_cycles(counter, site, event) : NULL;
 }
@@ -265,8 +298,9 @@ struct error *counts_gather(struct counts *counts, struct timeline *timeline,
 
 void counts_free(struct counts *counts)
 {
+    VEC_FOR (site, &counts->sites)
+        VEC_FREE(&site->functions);
     VEC_FREE(&counts->sites);
     VEC_FREE(&counts->runs);
     VEC_FREE(&counts->edges);
-    VEC_FREE(&counts->functions);
 }

@@ -14,12 +14,22 @@ struct totals {
     uint64_t gaps;
 };
 
+/** Stands for runs that were not kept. A site may have several for one function. */
+struct function_count {
+    const struct symbol *symbol; // or NULL
+    uint64_t instructions;
+    uint64_t branches;
+    uint64_t cycles;
+    uint64_t entries;
+};
+
 /** Who ran code, and whose code. */
 struct site {
     struct task task;
     int32_t cpu;
     struct image *image; // NULL if no map covers the address
     struct totals totals;
+    VEC(struct function_count) functions;
     size_t sibling; // 1 + the index of another site with the same key in the table, or 0
 };
 
@@ -52,19 +62,11 @@ struct edge_count {
     uint64_t count;
 };
 
-/** Stands for runs that a counts file did not keep, because no file holds their code. */
-struct function_count {
-    uint32_t site;
-    const struct symbol *symbol; // or NULL
-    struct totals totals;
-};
-
 /** A zeroed one is empty. */
 struct counts {
     VEC(struct site) sites;
     VEC(struct run_count) runs;
     VEC(struct edge_count) edges;
-    VEC(struct function_count) functions;
 };
 
 struct counts_options {
@@ -72,6 +74,7 @@ struct counts_options {
     bool by_cpu;                 // otherwise every site's CPU is -1
     bool merges_threads;         // then every site's task is unknown
     bool by_run;                 // otherwise only the sites' totals are kept
+    bool by_function;            // needs by_run, and keeps only the runs that no one symbol covers
     bool by_edge;                // needs by_run
     bool needs_code;             // a counts file then leaves out what ran in no binary at hand
 };

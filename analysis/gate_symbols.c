@@ -27,9 +27,13 @@ static struct error *list_known_symbols(struct symbol_judge *judge)
         for (size_t i = 0; i < table->count; i++)
             TRY_ALLOC(VEC_PUSH(&judge->known, symbol_table_at(table, i)));
     }
-    VEC_FOR (function, &judge->evidence->counts->functions) {
-        if (function->symbol)
-            TRY_ALLOC(VEC_PUSH(&judge->known, function->symbol));
+    // A counts file names functions that no binary at hand has.
+    VEC_FOR (site, &judge->evidence->counts->sites) {
+        for (size_t i = 0; judge->evidence->capture->summed.count && i < site->functions.count;
+             i++) {
+            if (site->functions.items[i].symbol)
+                TRY_ALLOC(VEC_PUSH(&judge->known, site->functions.items[i].symbol));
+        }
     }
     return NULL;
 }

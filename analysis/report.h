@@ -3,36 +3,7 @@
 #pragma once
 
 #include "analysis/counts.h"
-
-enum sort_key {
-    KEY_COMM,
-    KEY_PID,
-    KEY_TID,
-    KEY_CPU,
-    KEY_DSO,
-    KEY_SYM,
-    KEY_SRCLINE,
-    KEY_CGROUP,
-    SORT_KEY_COUNT
-};
-
-struct sort_key_spec {
-    const char *name;
-    const char *alias; // perf's other name for it, or NULL
-    const char *heading;
-    bool is_number;
-};
-
-extern const struct sort_key_spec sort_key_specs[SORT_KEY_COUNT];
-
-struct sort_order {
-    enum sort_key keys[SORT_KEY_COUNT];
-    size_t count;
-};
-
-/** Adds the keys in a list such as "tid,sym". */
-MUST_CHECK struct error *sort_order_parse(struct sort_order *order, const char *list);
-bool sort_order_has(const struct sort_order *order, enum sort_key key);
+#include "analysis/sort_order.h"
 
 /** A key's value: a number, which is -1 if not known, or a name. */
 struct cell {
@@ -46,6 +17,7 @@ struct report_row {
     struct totals totals;
     struct image *image; // with KEY_SYM, one place in the row's code; NULL if no map covers it
     uint64_t offset;
+    size_t left_out; // by report_build_top(); one row of each group has the number
 };
 
 /** A zeroed one is empty. Most of its names are borrowed from the capture. */
@@ -62,6 +34,11 @@ struct counts_options report_needs(const struct sort_order *order, const struct 
 
 MUST_CHECK struct error *report_build(struct report *report, const struct counts *counts,
                                       const struct sort_order *order, const struct filter *filter);
+
+/** The same, but of the rows that differ only in symbol or line, it keeps the @most largest. */
+MUST_CHECK struct error *report_build_top(struct report *report, const struct counts *counts,
+                                          const struct sort_order *order,
+                                          const struct filter *filter, size_t most);
 
 /** Drops the rows with less than @percent of the instructions. The totals stay. */
 void report_limit(struct report *report, double percent);

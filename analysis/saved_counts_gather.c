@@ -149,28 +149,30 @@ static const struct symbol *make_symbol(struct image *image, const char *name)
 
 static struct error *add_function(struct gathering *gathering, const struct sum_row *row)
 {
-    struct function_count function = {.totals = {
-                                          .instructions = row->counts[FUNCTION_INSTRUCTIONS],
-                                          .branches = row->counts[FUNCTION_BRANCHES],
-                                          .cycles = row->counts[FUNCTION_CYCLES],
-                                      }};
+    struct totals totals = {
+        .instructions = row->counts[FUNCTION_INSTRUCTIONS],
+        .branches = row->counts[FUNCTION_BRANCHES],
+        .cycles = row->counts[FUNCTION_CYCLES],
+    };
     struct image *image = image_of(gathering, row);
     if (gathering->options->needs_code) {
-        if (image && function.totals.instructions)
+        if (image && totals.instructions)
             notes_add(&gathering->images->notes,
                       "code in %s is left out: no file holds it as it ran, so a counts file has "
                       "only its totals by function. Use the capture",
                       image->identity.name);
         return NULL;
     }
-    TRY(add_to_site(gathering, row, &function.totals, &function.site));
+    uint32_t site = 0;
+    TRY(add_to_site(gathering, row, &totals, &site));
     if (!gathering->options->by_run)
         return NULL;
-    function.totals.entries = row->counts[FUNCTION_ENTRIES];
+    struct function_count function = {NULL, totals.instructions, totals.branches, totals.cycles,
+                                      row->counts[FUNCTION_ENTRIES]};
     const char *name = sum_name(&gathering->saved->sum, row->key[FUNCTION_NAME]);
     if (image && name)
         TRY_ALLOC(function.symbol = make_symbol(image, name));
-    TRY_ALLOC(VEC_PUSH(&gathering->counts->functions, function));
+    TRY_ALLOC(VEC_PUSH(&gathering->counts->sites.items[site].functions, function));
     return NULL;
 }
 

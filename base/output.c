@@ -13,16 +13,36 @@ enum {
     WIDEST_NUMBER = 32
 };
 
-void output_make_room(struct output *output)
+static void deliver(struct output *output, const void *bytes, size_t size)
 {
-    for (size_t done = 0; done < output->used && !output->failure;) {
-        ssize_t written = write(output->fd, output->buffer + done, output->used - done);
+    if (output->memory) {
+        if (!byte_vec_append(output->memory, bytes, size))
+            output->failure = ENOMEM;
+        return;
+    }
+    for (size_t done = 0; done < size && !output->failure;) {
+        ssize_t written = write(output->fd, (const char *)bytes + done, size - done);
         if (written >= 0)
             done += (size_t)written;
         else if (errno != EINTR)
             output->failure = errno;
     }
+}
+
+void output_make_room(struct output *output)
+{
+    deliver(output, output->buffer, output->used);
     output->used = 0;
+}
+
+void output_move(struct output *output, struct output *from)
+{
+    output_make_room(output);
+    deliver(output, from->memory->items, from->memory->count);
+    deliver(output, from->buffer, from->used);
+    from->memory->count = from->used = 0;
+    if (!output->failure)
+        output->failure = from->failure;
 }
 
 struct error *output_flush(struct output *output)
@@ -96,10 +116,15 @@ static unsigned decimal_digits(uint64_t number)
 
 static char *write_decimal(char *end, uint64_t number)
 {
-    do {
-        *--end = (char)('0' + number % 10);
-        number /= 10;
-    } while (number);
+    // Two digits at a time halve the chain of divisions.
+    for (; number >= 100; number /= 100) {
+        unsigned pair = (unsigned)(number % 100);
+        *--end = (char)('0' + pair % 10);
+        *--end = (char)('0' + pair / 10);
+    }
+    *--end = (char)('0' + number % 10);
+    if (number >= 10)
+        *--end = (char)('0' + number / 10);
     return end;
 }
 

@@ -1,8 +1,9 @@
-// Buffered output to a file descriptor, with number formatting fast enough for a line a branch.
+// Buffered output to a file or to memory, with number formatting fast enough for a line a branch.
 // The first failure is kept and later output dropped, so callers check once, at output_flush().
 #pragma once
 
 #include "base/error.h"
+#include "base/vec.h"
 
 #include <string.h>
 
@@ -13,6 +14,7 @@ enum {
 
 struct output {
     int fd;
+    byte_vec *memory; // if set, a full buffer is added to this, and the descriptor is not used
     const char *name; // for messages
     int failure;      // an errno, or 0
     size_t used;
@@ -32,6 +34,9 @@ static inline char *output_room(struct output *output)
         output_make_room(output);
     return output->buffer + output->used;
 }
+
+/** Writes all that @from, an output to memory, was given, and empties it. */
+void output_move(struct output *output, struct output *from);
 
 void output_bytes(struct output *output, const void *bytes, size_t size);
 

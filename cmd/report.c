@@ -76,6 +76,10 @@ static struct error *make_report(struct session *session, const struct report_se
     const struct sort_order *order = &settings->order;
     if (order->count == 0)
         order = session->saved ? &default_saved_order : &default_order;
+    // The overview makes its own rows, and wants only the totals and the notes from these.
+    static const struct sort_order overview_order = {{KEY_SYM}, 1};
+    if (settings->order.count == 0 && settings->format == REPORT_TEXT)
+        order = &overview_order;
     struct counts_options needs = report_needs(order, &options->filter);
     TRY(session_gather_counts(session, &needs, counts));
     TRY(report_build(report, counts, order, &options->filter));

@@ -3,6 +3,7 @@
 #include "cmd/script.h"
 #include "export/call_trace.h"
 #include "export/endings_text.h"
+#include "export/sample_queue.h"
 
 #include <unistd.h>
 
@@ -14,6 +15,7 @@ struct printing {
     struct session *session;
     struct itrace itrace;
     struct sample_printer printer;
+    struct sample_queue *queue; // may be NULL
     bool is_filtered;
     bool has_printed;
 
@@ -28,7 +30,10 @@ static void print_sample(struct printing *printing, const struct sample *sample,
 {
     if (printing->is_filtered && !filter_passes_sample(&printing->session->options.filter, sample))
         return;
-    sample_printer_write(&printing->printer, sample, stack);
+    if (printing->queue)
+        sample_queue_add(printing->queue, sample);
+    else
+        sample_printer_write(&printing->printer, sample, stack);
     printing->has_printed = true;
 }
 
@@ -69,6 +74,9 @@ static struct error *print_all(struct printing *printing)
     printing->itrace.wants_event_ends = printing->needs_stacks || printing->printer.code.wants_ipc;
     AUTO(sampler_free) struct sampler *sampler = NULL;
     TRY(sampler_new(session->timeline, &printing->itrace, &sampler));
+    struct workers *workers = timeline_workers(session->timeline);
+    if (workers && !printing->needs_stacks && sample_queue_can_serve(&printing->printer))
+        TRY(sample_queue_new(&printing->printer, workers, &printing->queue));
     while (!session->output->failure) {
         const struct sample *sample = NULL;
         TRY(sampler_next(sampler, &sample));
@@ -81,6 +89,7 @@ static struct error *print_all(struct printing *printing)
         else if (sample->kind != SAMPLE_OF_EVENT_END)
             print_sample(printing, sample, NULL);
     }
+    sample_queue_free(TAKE(printing->queue));
     TRY(output_flush(session->output));
     warn_of_empty_fields(printing);
     return session_close(session, printing->has_printed || printing->call_trace.has_printed);
@@ -134,6 +143,7 @@ struct error *script_print_samples(struct session *session, const struct script_
     sample_printer_init(&printing.printer, &printing.itrace);
 
     struct error *error = print_all(&printing);
+    sample_queue_free(printing.queue);
     sample_code_free(&printing.printer.code);
     call_trace_free(&printing.call_trace);
     stacks_free(&printing.stacks);

@@ -1,5 +1,7 @@
 #include "decoder/blocks.h"
 
+#include <string.h>
+
 enum {
     MAX_BLOCKS = 1 << 17
 }; // 16 MiB, with the table
@@ -51,13 +53,24 @@ COLD static struct block *read_block(struct block_cache *cache, const struct flo
     return block;
 }
 
+NOT_INLINED static struct block *find_block(struct block_cache *cache, const struct flow *flow,
+                                            struct known_region *region, struct position at)
+{
+    if (!region->blocks_key)
+        region->blocks_key = region_key(cache, flow, &region->code);
+    struct block *block = table_get(&cache->blocks, at.address, second_key(region, at));
+    return block ? block : read_block(cache, flow, region, at);
+}
+
 struct block *block_cache_get(struct block_cache *cache, const struct flow *flow,
                               struct known_region *region, struct position at)
 {
-    if (unlikely(!region->blocks_key))
-        region->blocks_key = region_key(cache, flow, &region->code);
-    struct block *block = table_get(&cache->blocks, at.address, second_key(region, at));
-    return likely(block) ? block : read_block(cache, flow, region, at);
+    struct block **recent = block_cache_recent(cache, at.address);
+    const struct block *block = *recent;
+    if (unlikely(!block || block->ranges[0].start != at.address ||
+                 block->region_key != region->blocks_key || range_isa(&block->ranges[0]) != at.isa))
+        *recent = find_block(cache, flow, region, at);
+    return *recent;
 }
 
 void block_cache_trim(struct block_cache *cache)
@@ -68,6 +81,7 @@ void block_cache_trim(struct block_cache *cache)
 
 void block_cache_free(struct block_cache *cache)
 {
+    memset(cache->recent, 0, sizeof(cache->recent));
     table_free(&cache->blocks);
     table_free(&cache->region_keys);
     arena_free(&cache->storage);

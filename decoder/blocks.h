@@ -17,12 +17,23 @@ struct block {
     bool must_be_taken;
 };
 
+enum {
+    RECENT_BLOCKS = 1 << 14
+};
+
 /** A zeroed cache is empty. */
 struct block_cache {
+    struct block
+        *recent[RECENT_BLOCKS]; // by the low bits of the address, so mostly with no probing
     struct table blocks;
     struct table region_keys;
     struct arena storage;
 };
+
+static inline struct block **block_cache_recent(struct block_cache *cache, uint64_t address)
+{
+    return &cache->recent[address / 4 % RECENT_BLOCKS];
+}
 
 /** The block at @at in @region, which has an instruction there. NULL if there is no memory. */
 struct block *block_cache_get(struct block_cache *cache, const struct flow *flow,

@@ -59,6 +59,7 @@ struct timestamp_bounds lookahead_bounds(struct lookahead *lookahead);
 struct scope_choice {
     const void *scope; // the host's name for a thread and its view of code; NULL: no memory
     bool follows_time; // ask again after each timestamp, exception and restart
+    bool is_undated;   // nobody asks when its code ran, so timestamps within it may be left out
 };
 
 struct decoder_host {

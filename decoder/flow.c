@@ -36,6 +36,7 @@ void flow_drop_output(struct flow *flow)
     flow->output->ranges.count = 0;
     flow->output->events.count = 0;
     flow->batch_start = 0;
+    flow->skipped_timestamp = 0;
 }
 
 static void push_event(struct flow *flow, struct flow_event event)
@@ -89,6 +90,20 @@ void flow_forget_context(struct flow *flow)
     flow->is_scope_stale = true;
 }
 
+static void add_event(struct flow *flow, struct flow_event event)
+{
+    flow_close_batch(flow);
+    push_event(flow, event);
+}
+
+static void add_skipped_timestamp(struct flow *flow)
+{
+    if (flow->skipped_timestamp)
+        add_event(flow,
+                  (struct flow_event){.kind = FLOW_TIMESTAMP, .value = flow->skipped_timestamp});
+    flow->skipped_timestamp = 0;
+}
+
 /** Done as late as possible, so that a context in which nothing is traced costs nothing. */
 static void refresh_scope(struct flow *flow)
 {
@@ -101,6 +116,10 @@ static void refresh_scope(struct flow *flow)
     if (choice.scope != flow->choice.scope) {
         flow_close_batch(flow);
         flow->regions_found = 0;
+    }
+    if (!choice.is_undated) {
+        add_skipped_timestamp(flow);
+        flow->skips_timestamps = false;
     }
     flow->choice = choice;
 }
@@ -120,12 +139,6 @@ struct known_region *flow_find_region(struct flow *flow, uint64_t address)
     return region;
 }
 
-static void add_event(struct flow *flow, struct flow_event event)
-{
-    flow_close_batch(flow);
-    push_event(flow, event);
-}
-
 void flow_add_exception(struct flow *flow, uint32_t number, uint64_t return_address)
 {
     if (flow->is_damaged)
@@ -142,14 +155,20 @@ void flow_add_exception(struct flow *flow, uint32_t number, uint64_t return_addr
 
 void flow_add_pause(struct flow *flow, uint64_t address)
 {
+    add_skipped_timestamp(flow); // it must stay before the pause, or it would date the restart
     add_event(flow, (struct flow_event){.kind = FLOW_PAUSE, .value = address});
 }
 
 void flow_add_timestamp(struct flow *flow, uint64_t timestamp)
 {
     // Faulty boards send zeros, which date nothing.
-    if (timestamp)
-        add_event(flow, (struct flow_event){.kind = FLOW_TIMESTAMP, .value = timestamp});
+    if (!timestamp)
+        return;
+    flow->skipped_timestamp = timestamp;
+    if (flow->skips_timestamps)
+        return;
+    add_skipped_timestamp(flow);
+    flow->skips_timestamps = flow->choice.is_undated;
 }
 
 void flow_add_cycles(struct flow *flow, uint64_t cycles)

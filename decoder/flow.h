@@ -39,6 +39,9 @@ struct flow {
     const void *batch_origin;
     enum gap_reason batch_fault;
 
+    bool skips_timestamps;      // only undated scopes have run since the last one in the output
+    uint64_t skipped_timestamp; // the last, or 0
+
     bool is_damaged;  // trace has contradicted code that is surely right, so none of it is trusted
     struct loss loss; // what it means if trace comes while the position is unknown
 };

@@ -242,7 +242,11 @@ struct engine *opencsd_engine_new(void)
     struct opencsd_engine *opencsd = calloc(1, sizeof(*opencsd));
     if (!opencsd)
         return NULL;
-    opencsd->engine = (struct engine){begin, take_certain, hand_over, stop, free_engine};
+    opencsd->engine = (struct engine){.begin = begin,
+                                      .take = take_certain,
+                                      .hand_over = hand_over,
+                                      .stop = stop,
+                                      .free = free_engine};
     return &opencsd->engine;
 }
 

@@ -161,6 +161,8 @@ static void go_to_target(struct walker *walker, struct position target)
         walker_lose_position(walker);
     }
     go_to_given(walker, target);
+    // It is wanted at the next atoms, and OpenCSD has those to parse meanwhile.
+    __builtin_prefetch(*block_cache_recent(&walker->blocks, target.address));
 }
 
 /** Where @count instructions from the position end, if no branch comes before the @last; or 0. */

@@ -19,7 +19,8 @@ struct screen {
     struct report threads;
     struct report functions;
     struct table tops;  // by thread and rank: a row of `functions`
-    struct table sizes; // by thread: how many rows it has
+    struct table ranks; // by thread: how many of its rows have been ranked
+    struct table sizes; // by thread: how many functions it ran
     int number_width;
     int symbol_width;
 };
@@ -40,8 +41,10 @@ static uint64_t thread_key(const struct report_row *row)
 static struct error *rank_functions(struct screen *screen)
 {
     VEC_FOR (row, &screen->functions.rows) {
-        size_t rank = table_get_number(&screen->sizes, thread_key(row), 0);
-        TRY_ALLOC(table_put_number(&screen->sizes, thread_key(row), 0, rank + 1));
+        size_t rank = table_get_number(&screen->ranks, thread_key(row), 0);
+        size_t size = table_get_number(&screen->sizes, thread_key(row), 0);
+        TRY_ALLOC(table_put_number(&screen->ranks, thread_key(row), 0, rank + 1) &&
+                  table_put_number(&screen->sizes, thread_key(row), 0, size + 1 + row->left_out));
         if (rank > TOP_FUNCTIONS)
             continue;
         TRY_ALLOC(table_put(&screen->tops, thread_key(row), rank, row));
@@ -194,8 +197,9 @@ static struct error *write_screen(struct screen *screen)
     const struct overview *overview = screen->overview;
     TRY(report_build(&screen->threads, overview->counts, is_by_name(screen) ? &by_name : &by_thread,
                      overview->filter));
-    TRY(report_build(&screen->functions, overview->counts,
-                     is_by_name(screen) ? &by_name_and_function : &by_function, overview->filter));
+    TRY(report_build_top(&screen->functions, overview->counts,
+                         is_by_name(screen) ? &by_name_and_function : &by_function,
+                         overview->filter, TOP_FUNCTIONS + 1));
     TRY(rank_functions(screen));
 
     write_heading(screen);
@@ -222,6 +226,7 @@ struct error *overview_write(const struct overview *overview, const struct style
     report_free(&screen.threads);
     report_free(&screen.functions);
     table_free(&screen.tops);
+    table_free(&screen.ranks);
     table_free(&screen.sizes);
     return error;
 }

@@ -94,15 +94,19 @@ static void write_task(const struct line *line)
     }
 }
 
-static void write_time(struct sample_printer *printer, uint64_t time)
+uint64_t sample_printer_take_time(struct sample_printer *printer, uint64_t time)
+{
+    if (printer->time_base == TIME_FROM_ZERO)
+        return time;
+    uint64_t base = printer->has_shown_time ? printer->base_time : time;
+    printer->base_time = printer->time_base == TIME_FROM_PREVIOUS ? time : base;
+    printer->has_shown_time = true;
+    return time - min_u64(base, time);
+}
+
+void sample_printer_write_time(const struct sample_printer *printer, uint64_t time)
 {
     struct output *output = printer->output;
-    if (printer->time_base != TIME_FROM_ZERO) {
-        uint64_t base = printer->has_shown_time ? printer->base_time : time;
-        printer->base_time = printer->time_base == TIME_FROM_PREVIOUS ? time : base;
-        printer->has_shown_time = true;
-        time -= min_u64(base, time);
-    }
     uint64_t fraction = time % NS_PER_SECOND;
     output_decimal(output, time / NS_PER_SECOND, 5, ' ');
     output_char(output, '.');
@@ -121,11 +125,9 @@ static bool has_time(const struct line *line)
                                                      : line->printer->trace_has_time;
 }
 
-/** Who, where and when. */
-static void write_origin(const struct line *line)
+static void write_task_and_cpu(const struct line *line)
 {
     static const char *const privileges[] = {"U     ", "K     ", "G     "};
-    struct sample_printer *printer = line->printer;
     const struct sample *sample = line->sample;
     struct output *output = line->output;
     write_task(line);
@@ -136,8 +138,15 @@ static void write_origin(const struct line *line)
     }
     if (shows(line, FIELD_MISC))
         output_string(output, privileges[sample->event->privilege]);
+}
+
+/** Who, where and when. */
+static void write_origin(const struct line *line)
+{
+    write_task_and_cpu(line);
     if (shows(line, FIELD_TIME) && has_time(line))
-        write_time(printer, sample->time);
+        sample_printer_write_time(line->printer,
+                                  sample_printer_take_time(line->printer, line->sample->time));
 }
 
 static void write_event(const struct line *line)
@@ -349,20 +358,12 @@ static bool is_branch_event(const struct perf_attr *attr)
            attr->period == 1 && attr->sample_type & SAMPLE_ADDR;
 }
 
-void sample_printer_write_origin(struct sample_printer *printer, const struct sample *sample)
-{
-    write_origin(&(struct line){.printer = printer,
-                                .output = printer->output,
-                                .sample = sample,
-                                .fields = printer->fields.by_type[EVENT_TYPE_HARDWARE]});
-}
-
-void sample_printer_write(struct sample_printer *printer, const struct sample *sample,
-                          const struct thread_stack *stack)
+static struct line line_of(struct sample_printer *printer, const struct sample *sample,
+                           const struct thread_stack *stack)
 {
     const struct recorded_sample *recorded =
         sample->kind == SAMPLE_OF_RECORD ? sample->event->recorded : NULL;
-    const struct line line = {
+    return (struct line){
         .printer = printer,
         .output = printer->output,
         .sample = sample,
@@ -371,23 +372,57 @@ void sample_printer_write(struct sample_printer *printer, const struct sample *s
         .fields = printer->fields.by_type[type_of(recorded)],
         .is_branch = recorded ? is_branch_event(recorded->attr) : sample->kind == SAMPLE_OF_BRANCH,
     };
+}
+
+/** All that follows the time. */
+static void write_body(const struct line *line)
+{
+    const struct sample *sample = line->sample;
+    const struct recorded_sample *recorded = line->recorded;
+    if (sample->kind == SAMPLE_OF_GAP) {
+        write_gap(line);
+    } else if (sample->kind == SAMPLE_OF_SWITCH) {
+        write_switch(line);
+    } else if (sample->kind == SAMPLE_OF_LOSS) {
+        output_printf(line->output, "PERF_RECORD_LOST lost %" PRIu64, sample->event->lost_events);
+    } else {
+        write_event(line);
+        if (recorded && shows(line, FIELD_TRACE) && recorded->attr->type == ATTR_TYPE_TRACEPOINT)
+            output_text(line->output,
+                        tracepoint_formats_print(line->printer->capture->formats,
+                                                 recorded->attr->config, recorded->fields.raw));
+        write_addresses(line);
+        write_details(line);
+    }
+    output_char(line->output, '\n');
+}
+
+void sample_printer_write_origin(struct sample_printer *printer, const struct sample *sample)
+{
+    write_origin(&(struct line){.printer = printer,
+                                .output = printer->output,
+                                .sample = sample,
+                                .fields = printer->fields.by_type[EVENT_TYPE_HARDWARE]});
+}
+
+void sample_printer_write_task(struct sample_printer *printer, const struct sample *sample)
+{
+    const struct line line = line_of(printer, sample, NULL);
+    write_task_and_cpu(&line);
+}
+
+void sample_printer_write_body(struct sample_printer *printer, const struct sample *sample)
+{
+    const struct line line = line_of(printer, sample, NULL);
+    write_body(&line);
+}
+
+void sample_printer_write(struct sample_printer *printer, const struct sample *sample,
+                          const struct thread_stack *stack)
+{
+    const struct line line = line_of(printer, sample, stack);
     if (!line.fields.bits)
         return;
     write_origin(&line);
-    if (sample->kind == SAMPLE_OF_GAP) {
-        write_gap(&line);
-    } else if (sample->kind == SAMPLE_OF_SWITCH) {
-        write_switch(&line);
-    } else if (sample->kind == SAMPLE_OF_LOSS) {
-        output_printf(line.output, "PERF_RECORD_LOST lost %" PRIu64, sample->event->lost_events);
-    } else {
-        write_event(&line);
-        if (recorded && shows(&line, FIELD_TRACE) && recorded->attr->type == ATTR_TYPE_TRACEPOINT)
-            output_text(line.output,
-                        tracepoint_formats_print(printer->capture->formats, recorded->attr->config,
-                                                 recorded->fields.raw));
-        write_addresses(&line);
-        write_details(&line);
-    }
-    output_char(line.output, '\n');
+    write_body(&line);
 }

@@ -46,6 +46,12 @@ void sample_printer_write(struct sample_printer *printer, const struct sample *s
 /** Only the start of a line: thread, CPU and time. */
 void sample_printer_write_origin(struct sample_printer *printer, const struct sample *sample);
 
+/** The parts of a line, in order. The time to write is what sample_printer_take_time() gives. */
+void sample_printer_write_task(struct sample_printer *printer, const struct sample *sample);
+uint64_t sample_printer_take_time(struct sample_printer *printer, uint64_t time);
+void sample_printer_write_time(const struct sample_printer *printer, uint64_t time);
+void sample_printer_write_body(struct sample_printer *printer, const struct sample *sample);
+
 /** Writes the name of an event that is made from trace, such as "branches:u". */
 void synthetic_event_name(const struct capture *capture, const char *base,
                           char name[SYNTHETIC_NAME_SIZE]);

@@ -264,6 +264,19 @@ const char *thread_comm_at(const struct thread *thread, uint64_t time)
     return thread->names.items[given ? given - 1 : 0].comm;
 }
 
+bool machine_thread_changes(const struct machine *machine, int32_t tid, uint64_t earliest,
+                            uint64_t latest)
+{
+    const struct thread *thread = machine_find_thread(machine, tid, latest);
+    if (thread != machine_find_thread(machine, tid, earliest))
+        return true;
+    // The first name, like the first cgroup, also covers all that came before it.
+    return thread && (max_u64(VEC_COUNT_UP_TO(&thread->names, time, earliest), 1) <
+                          VEC_COUNT_UP_TO(&thread->names, time, latest) ||
+                      max_u64(VEC_COUNT_UP_TO(&thread->cgroups, time, earliest), 1) <
+                          VEC_COUNT_UP_TO(&thread->cgroups, time, latest));
+}
+
 const struct map *machine_find_map(const struct machine *machine, const struct thread *thread,
                                    bool is_kernel, uint64_t address, uint64_t time)
 {

@@ -122,6 +122,10 @@ const struct thread *machine_find_thread(const struct machine *machine, int32_t 
 /** Equal names are equal pointers. NULL if @thread is NULL or has no name. */
 const char *thread_comm_at(const struct thread *thread, uint64_t time);
 
+/** Whether @tid had more than one thread, name or cgroup from @earliest to @latest. */
+bool machine_thread_changes(const struct machine *machine, int32_t tid, uint64_t earliest,
+                            uint64_t latest);
+
 /** The map at @address at @time, in the kernel or in @thread, which may be NULL. Or NULL. */
 const struct map *machine_find_map(const struct machine *machine, const struct thread *thread,
                                    bool is_kernel, uint64_t address, uint64_t time);

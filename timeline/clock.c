@@ -182,8 +182,9 @@ static struct error *choose_kind(struct clock *clock, struct probe *probe, enum 
 struct error *clock_init(struct clock *clock, const struct capture *capture, enum timestamp_use use,
                          bool needs_order, struct decoder *decoder)
 {
-    *clock =
-        (struct clock){.conv = capture->time_conv, .is_asserted = use == TIMESTAMPS_ARE_VIRTUAL};
+    *clock = (struct clock){.conv = capture->time_conv,
+                            .needs_order = needs_order,
+                            .is_asserted = use == TIMESTAMPS_ARE_VIRTUAL};
     if (use == TIMESTAMPS_IGNORED) {
         clock->is_ignored = true;
         clock->shortfall = "--itrace=Z ignores timestamps";

@@ -27,6 +27,7 @@ struct knot {
 struct clock {
     enum time_kind kind;
     bool uses_timestamps;
+    bool needs_order;      // otherwise times serve only to tell threads, their names and code apart
     bool is_asserted;      // by the user, so it is not doubted
     bool is_ignored;       // likewise
     const char *shortfall; // why the time is not exact

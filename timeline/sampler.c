@@ -1,6 +1,6 @@
 #include "timeline/sampler.h"
 
-#include "base/heap.h"
+#include "base/tournament.h"
 #include "timeline/track.h"
 
 // The timeline orders events by their starts, but batches on different CPUs overlap. So each
@@ -9,7 +9,8 @@ struct sampler {
     struct timeline *timeline;
     struct itrace itrace;
     VEC(struct track *) tracks; // by lane
-    heap pending;
+    struct tournament pending;
+    VEC(struct track *) seated;
     bool top_is_given;
     uint64_t events_taken;
     uint64_t next_event_time;
@@ -47,7 +48,8 @@ void sampler_free(struct sampler *sampler)
         free(*track);
     }
     VEC_FREE(&sampler->tracks);
-    VEC_FREE(&sampler->pending);
+    tournament_free(&sampler->pending);
+    VEC_FREE(&sampler->seated);
     free(sampler);
 }
 
@@ -59,22 +61,27 @@ static struct error *begin_event(struct sampler *sampler, const struct event *ev
     if (!*track)
         TRY_ALLOC(*track = calloc(1, sizeof(**track)));
     TRY(track_begin(*track, &sampler->itrace, event));
-    if (track_advance(*track))
-        TRY_ALLOC(heap_push(
-            &sampler->pending,
-            (struct heap_entry){(*track)->sample.time, {sampler->events_taken++}, *track}));
+    if (!track_advance(*track))
+        return NULL;
+    size_t seat = 0;
+    TRY_ALLOC(tournament_take_seat(&sampler->pending, &seat));
+    while (sampler->seated.count <= seat)
+        TRY_ALLOC(VEC_PUSH(&sampler->seated, NULL));
+    sampler->seated.items[seat] = *track;
+    tournament_enter(&sampler->pending,
+                     (struct contender){(*track)->sample.time, sampler->events_taken++, seat});
     return NULL;
 }
 
 static void advance_top(struct sampler *sampler)
 {
-    struct heap_entry top = *heap_top(&sampler->pending);
-    struct track *track = top.item;
+    struct contender top = *tournament_winner(&sampler->pending);
+    struct track *track = sampler->seated.items[top.seat];
     if (track_advance(track)) {
         top.time = track->sample.time;
-        heap_replace_top(&sampler->pending, top);
+        tournament_enter(&sampler->pending, top);
     } else {
-        heap_pop(&sampler->pending);
+        tournament_leave_seat(&sampler->pending, top.seat);
     }
 }
 
@@ -98,20 +105,24 @@ static const struct sample *sample_of_record(struct sampler *sampler, const stru
     return &sampler->recorded;
 }
 
-struct error *sampler_next(struct sampler *sampler, const struct sample **sample)
+/** Gives the earliest pending sample, unless an event may come before it. */
+static bool give_top(struct sampler *sampler, const struct sample **sample)
 {
+    const struct contender *top = tournament_winner(&sampler->pending);
+    sampler->top_is_given = top && top->time <= sampler->next_event_time;
     if (sampler->top_is_given)
-        advance_top(sampler);
+        *sample = &sampler->seated.items[top->seat]->sample;
+    return sampler->top_is_given;
+}
+
+NOT_INLINED static struct error *take_events(struct sampler *sampler, const struct sample **sample)
+{
     for (;;) {
         if (!sampler->knows_next_event)
             TRY(timeline_peek(sampler->timeline, &sampler->next_event_time));
         sampler->knows_next_event = true;
-        const struct heap_entry *top = heap_top(&sampler->pending);
-        sampler->top_is_given = top && top->time <= sampler->next_event_time;
-        if (sampler->top_is_given) {
-            *sample = &((const struct track *)top->item)->sample;
+        if (give_top(sampler, sample))
             return NULL;
-        }
 
         const struct event *event;
         sampler->knows_next_event = false;
@@ -122,4 +133,14 @@ struct error *sampler_next(struct sampler *sampler, const struct sample **sample
         }
         TRY(begin_event(sampler, event));
     }
+}
+
+struct error *sampler_next(struct sampler *sampler, const struct sample **sample)
+{
+    if (likely(sampler->top_is_given)) {
+        advance_top(sampler);
+        if (likely(give_top(sampler, sample)))
+            return NULL;
+    }
+    return take_events(sampler, sample);
 }

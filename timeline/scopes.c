@@ -130,6 +130,15 @@ static uint64_t time_or(const struct scopes *scopes, uint64_t timestamp, uint64_
                      scopes->place->latest);
 }
 
+/** Sums ask for the time only to find what a thread was called, and in which cgroup it was. */
+static bool needs_dates(const struct scopes *scopes, int32_t tid)
+{
+    return scopes->clock->needs_order ||
+           (scopes->clock->kind == TIME_EXACT &&
+            machine_thread_changes(scopes->capture->machine, tid, scopes->place->floor,
+                                   scopes->place->latest));
+}
+
 static struct scope_choice choose_scope(void *context, const struct pe_context *pe,
                                         struct lookahead *lookahead)
 {
@@ -151,7 +160,8 @@ static struct scope_choice choose_scope(void *context, const struct pe_context *
         span.latest = max_u64(time_or(scopes, bounds.latest, span.latest), span.earliest);
         scope_for_span(scopes, pe, span, &scope);
     }
-    return (struct scope_choice){intern(scopes, &scope), follows_time};
+    return (struct scope_choice){intern(scopes, &scope), follows_time,
+                                 !needs_dates(scopes, scope.tid)};
 }
 
 static struct code_region find_code(void *context, const void *opaque_scope, uint64_t address)

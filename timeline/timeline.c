@@ -268,6 +268,11 @@ struct error *timeline_drain(struct timeline *timeline)
     return timeline_visit(timeline, NULL, NULL);
 }
 
+struct workers *timeline_workers(const struct timeline *timeline)
+{
+    return timeline->supply.workers;
+}
+
 const struct clock *timeline_clock(const struct timeline *timeline)
 {
     return &timeline->clock;

@@ -16,7 +16,7 @@ struct timeline_options {
     bool skips_recorded; // only trace is wanted
     bool wants_switches;
     bool wants_losses;
-    bool is_unordered;        // for sums: streams come whole, and only exact times are meaningful
+    bool is_unordered;        // for sums: streams come whole, and times mean nothing
     progress_fn *on_progress; // called from timeline_next(), now and then
     void *progress_context;
 };
@@ -47,6 +47,9 @@ MUST_CHECK struct error *timeline_visit(struct timeline *timeline, event_visitor
 
 /** Goes to the end, for the sake of the tally. */
 MUST_CHECK struct error *timeline_drain(struct timeline *timeline);
+
+/** Its threads, for errands. NULL if it decodes no trace. */
+struct workers *timeline_workers(const struct timeline *timeline);
 
 const struct clock *timeline_clock(const struct timeline *timeline);
 const struct tally *timeline_tally(const struct timeline *timeline);

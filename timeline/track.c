@@ -152,7 +152,7 @@ static void find_branches(struct track *track)
     const struct event *event = track->event;
     uint32_t end =
         (uint32_t)min_u64(event->range_count - 1, (uint64_t)track->range + BRANCHES_AT_ONCE);
-    uint64_t limit = min_u64(track->due, UINT32_MAX);
+    uint64_t limit = track->due;
     uint64_t offset = track->range_offset;
     uint32_t count = 0;
     uint32_t index = track->range;
@@ -161,7 +161,7 @@ static void find_branches(struct track *track)
         if (unlikely(offset + range->instructions > limit || range->exit == EXIT_EXCEPTION_RETURN))
             break;
         offset += range->instructions;
-        track->found[count] = (struct taken_branch){index, (uint32_t)offset};
+        track->found[count] = (struct taken_branch){event_time_of(event, offset - 1), index};
         count += range_is_taken(range);
     }
     track->range = index;

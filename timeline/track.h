@@ -17,8 +17,8 @@ enum {
 };
 
 struct taken_branch {
+    uint64_t time;
     uint32_t range;
-    uint32_t instructions; // of the batch, up to and including the branch
 };
 
 /** A zeroed one is ready for track_begin(). */
@@ -70,7 +70,7 @@ static inline void track_take_found(struct track *track)
     const struct taken_branch *branch = &track->found[track->found_given++];
     const struct range *range = &track->event->ranges[branch->range];
     track->sample.flags = range_branch_flags(range);
-    track->sample.time = event_time_of(track->event, branch->instructions - 1);
+    track->sample.time = branch->time;
     track->sample.ip = range_last_address(range);
     track->sample.target = range[1].start;
     track->sample.isa = range_isa(range);

@@ -16,12 +16,14 @@ struct worker {
 struct workers {
     struct workers_options options;
     pthread_mutex_t lock; // for all that follows, and the jobs' states
-    pthread_cond_t has_room;
+    pthread_cond_t has_work;
     pthread_cond_t has_result;
     size_t next_job;   // none before it is waiting
     size_t jobs_ahead; // started, and not yet taken
     bool is_stopping;
     struct job_result *spares;
+    struct errand *first_errand; // of those that wait
+    struct errand *last_errand;
     struct worker members[]; // the first is the caller
 };
 
@@ -61,18 +63,39 @@ static void run_job(struct worker *worker, struct job *job)
     pthread_cond_signal(&workers->has_result);
 }
 
+/** Runs the first that waits. Likewise. */
+static void run_errand(struct worker *worker)
+{
+    struct workers *workers = worker->workers;
+    struct errand *errand = workers->first_errand;
+    workers->first_errand = errand->next;
+    errand->state = JOB_RUNNING;
+    pthread_mutex_unlock(&workers->lock);
+    errand->run(errand, (unsigned)(worker - workers->members));
+    pthread_mutex_lock(&workers->lock);
+    errand->state = JOB_DONE;
+    pthread_cond_signal(&workers->has_result);
+}
+
+static void work_or_wait(struct worker *worker, pthread_cond_t *condition)
+{
+    struct workers *workers = worker->workers;
+    struct job *job = next_job(workers);
+    if (job)
+        run_job(worker, job);
+    else if (workers->first_errand)
+        run_errand(worker);
+    else
+        pthread_cond_wait(condition, &workers->lock);
+}
+
 static void *work(void *argument)
 {
     struct worker *worker = argument;
     struct workers *workers = worker->workers;
     pthread_mutex_lock(&workers->lock);
-    while (!workers->is_stopping) {
-        struct job *job = next_job(workers);
-        if (job)
-            run_job(worker, job);
-        else
-            pthread_cond_wait(&workers->has_room, &workers->lock);
-    }
+    while (!workers->is_stopping)
+        work_or_wait(worker, &workers->has_work);
     pthread_mutex_unlock(&workers->lock);
     return NULL;
 }
@@ -99,7 +122,7 @@ struct error *workers_start(const struct workers_options *options, struct worker
     workers->options = *options;
     workers->options.thread_count = count;
     pthread_mutex_init(&workers->lock, NULL);
-    pthread_cond_init(&workers->has_room, NULL);
+    pthread_cond_init(&workers->has_work, NULL);
     pthread_cond_init(&workers->has_result, NULL);
     struct error *error = start_members(workers);
     if (error)
@@ -112,15 +135,12 @@ struct error *workers_start(const struct workers_options *options, struct worker
 struct error *workers_take(struct workers *workers, struct job *job, struct job_result **result)
 {
     pthread_mutex_lock(&workers->lock);
-    while (job->state != JOB_DONE) {
-        struct job *other = job->state == JOB_WAITING ? job : next_job(workers);
-        if (other)
-            run_job(&workers->members[0], other);
-        else
-            pthread_cond_wait(&workers->has_result, &workers->lock);
-    }
+    if (job->state == JOB_WAITING)
+        run_job(workers->members, job);
+    while (job->state != JOB_DONE)
+        work_or_wait(workers->members, &workers->has_result);
     workers->jobs_ahead--;
-    pthread_cond_signal(&workers->has_room);
+    pthread_cond_signal(&workers->has_work);
     pthread_mutex_unlock(&workers->lock);
 
     if (job->error)
@@ -139,13 +159,44 @@ void workers_release(struct workers *workers, struct job_result *result)
     pthread_mutex_unlock(&workers->lock);
 }
 
+unsigned workers_count(const struct workers *workers)
+{
+    return workers->options.thread_count;
+}
+
+void workers_send(struct workers *workers, struct errand *errand)
+{
+    errand->state = JOB_WAITING;
+    errand->next = NULL;
+    pthread_mutex_lock(&workers->lock);
+    if (workers->first_errand)
+        workers->last_errand->next = errand;
+    else
+        workers->first_errand = errand;
+    workers->last_errand = errand;
+    pthread_cond_signal(&workers->has_work);
+    pthread_mutex_unlock(&workers->lock);
+}
+
+void workers_finish(struct workers *workers, struct errand *errand)
+{
+    pthread_mutex_lock(&workers->lock);
+    while (errand->state != JOB_DONE) {
+        if (workers->first_errand)
+            run_errand(workers->members);
+        else
+            work_or_wait(workers->members, &workers->has_result);
+    }
+    pthread_mutex_unlock(&workers->lock);
+}
+
 void workers_free(struct workers *workers)
 {
     if (!workers)
         return;
     pthread_mutex_lock(&workers->lock);
     workers->is_stopping = true;
-    pthread_cond_broadcast(&workers->has_room);
+    pthread_cond_broadcast(&workers->has_work);
     pthread_mutex_unlock(&workers->lock);
     for (unsigned i = 0; i < workers->options.thread_count; i++) {
         if (workers->members[i].is_started)
@@ -163,7 +214,7 @@ void workers_free(struct workers *workers)
         job_result_free(spare);
     }
     pthread_cond_destroy(&workers->has_result);
-    pthread_cond_destroy(&workers->has_room);
+    pthread_cond_destroy(&workers->has_work);
     pthread_mutex_destroy(&workers->lock);
     free(workers);
 }

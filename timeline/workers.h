@@ -21,6 +21,15 @@ struct job {
     struct error *error;
 };
 
+/** Other work for the same threads, which they do when they are far enough ahead with the jobs. */
+struct errand {
+    /** @worker is below workers_count(), and runs one errand at a time. */
+    void (*run)(struct errand *errand, unsigned worker);
+
+    enum job_state state; // the rest is the workers'
+    struct errand *next;
+};
+
 struct workers_options {
     const struct capture *capture;
     const struct clock *clock;
@@ -39,6 +48,14 @@ MUST_CHECK struct error *workers_take(struct workers *workers, struct job *job,
                                       struct job_result **result);
 
 void workers_release(struct workers *workers, struct job_result *result);
+
+unsigned workers_count(const struct workers *workers);
+
+/** Each errand must be finished, in the order in which they were sent, before workers_free(). */
+void workers_send(struct workers *workers, struct errand *errand);
+
+/** Waits for @errand, or runs it. */
+void workers_finish(struct workers *workers, struct errand *errand);
 
 /** Waits for the jobs that are running, and starts no more. */
 void workers_free(struct workers *workers);

@@ -17,7 +17,8 @@ static struct scope_choice choose_scope(void *context, const struct pe_context *
     bool follows_time = pe->context_id & 1;
     if (follows_time)
         lookahead_bounds(lookahead);
-    return (struct scope_choice){(const char *)context + pe->context_id % 2, follows_time};
+    return (struct scope_choice){(const char *)context + pe->context_id % 2, follows_time,
+                                 pe->context_id % 3 == 0};
 }
 
 static struct code_region find_code(void *context, const void *scope, uint64_t address)

@@ -20,7 +20,7 @@ static struct scope_choice choose_scope(void *context, const struct pe_context *
                                         struct lookahead *lookahead)
 {
     (void)pe, (void)lookahead;
-    return (struct scope_choice){context, false};
+    return (struct scope_choice){.scope = context};
 }
 
 static struct code_region find_code(void *context, const void *scope, uint64_t address)

@@ -1,7 +1,5 @@
 #include "analysis/call_costs.h"
 
-#include "base/text.h"
-
 struct open_call {
     size_t depth;
     bool has_start;
@@ -120,6 +118,8 @@ static struct error *on_enter(void *context, struct thread_stack *stack, enum fr
     if (!gatherer->is_wanted.items[frame->function->index] ||
         (open->count && VEC_LAST(open)->depth == stack->frames.count))
         return NULL;
+    if (stack->frames.count > 1 && function_is_rest_of(frame->function, frame[-1].function))
+        return NULL;
 
     struct sample start = {
         .event = stack->event, .time = stack->time, .ip = frame->span.start, .map = frame->map};
@@ -144,17 +144,6 @@ static struct error *on_leave(void *context, struct thread_stack *stack, enum fr
     return NULL;
 }
 
-static const char *nearest_name(const struct call_costs *costs)
-{
-    struct nearest_word nearest = {.typed = costs->name};
-    VEC_FOR (function, &costs->stacks.functions.functions) {
-        if (function_is_called(*function, costs->name))
-            return NULL;
-        nearest_word_consider(&nearest, (*function)->name);
-    }
-    return nearest.word;
-}
-
 struct error *call_costs_gather(struct call_costs *costs, const char *name,
                                 struct timeline *timeline, const struct filter *filter)
 {
@@ -166,7 +155,6 @@ struct error *call_costs_gather(struct call_costs *costs, const char *name,
     costs->stacks.listener = (struct stack_listener){0};
     costs->instructions = spread_of(&gatherer.instructions, costs->whole_calls);
     costs->duration_ns = spread_of(&gatherer.durations, costs->whole_calls);
-    costs->nearest_name = nearest_name(costs);
 
     VEC_FOR (open, &gatherer.open_calls)
         VEC_FREE(open);

@@ -33,7 +33,6 @@ struct call_costs {
     struct spread instructions;
     struct spread duration_ns;
     VEC(struct call_cost) slowest; // the slowest first: by duration, or else by instructions
-    const char *nearest_name;      // if no function of that name ran: one that did, or NULL
     struct stacks stacks;
 };
 

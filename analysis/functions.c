@@ -1,5 +1,6 @@
 #include "analysis/functions.h"
 
+#include "analysis/symbol_search.h"
 #include "timeline/filter.h"
 
 #include <inttypes.h>
@@ -90,18 +91,29 @@ void function_set_free(struct function_set *set)
     arena_free(&set->storage);
 }
 
+/** By linkage names, since demangling drops the suffix. */
+static bool has_suffix_on(const struct function *part, const struct function *whole,
+                          const char *suffix)
+{
+    if (!part->symbol || !whole->symbol || part->image != whole->image)
+        return false;
+    size_t length = strlen(whole->symbol->linkage_name);
+    return strncmp(part->symbol->linkage_name, whole->symbol->linkage_name, length) == 0 &&
+           strncmp(part->symbol->linkage_name + length, suffix, strlen(suffix)) == 0;
+}
+
 bool function_is_part_of(const struct function *part, const struct function *whole)
 {
-    size_t length = strlen(whole->name);
-    if (part->image != whole->image || strncmp(part->name, whole->name, length) != 0)
-        return false;
-    const char *suffix = part->name + length;
-    return strncmp(suffix, ".cold", strlen(".cold")) == 0 ||
-           strncmp(suffix, " [clone .cold", strlen(" [clone .cold")) == 0; // once demangled
+    return has_suffix_on(part, whole, ".cold");
+}
+
+bool function_is_rest_of(const struct function *rest, const struct function *start)
+{
+    return has_suffix_on(rest, start, ".part.");
 }
 
 bool function_is_called(const struct function *function, const char *name)
 {
-    return strcmp(function->name, name) == 0 ||
-           (function->symbol && symbol_has_name(function->symbol, name));
+    return function->symbol ? symbol_is_named(function->symbol, name)
+                            : strcmp(function->name, name) == 0;
 }

@@ -36,5 +36,8 @@ void function_set_free(struct function_set *set);
 /** Whether @part is code of @whole that the compiler moved away, as in "parse.cold". */
 bool function_is_part_of(const struct function *part, const struct function *whole);
 
-/** By its name, mangled or not. */
+/** Whether the compiler split a function into @start and @rest, as in "parse.part.0". */
+bool function_is_rest_of(const struct function *rest, const struct function *start);
+
+/** As symbol_is_named(); with no symbol, by the address that names it. */
 bool function_is_called(const struct function *function, const char *name);

@@ -4,14 +4,22 @@
 
 #include <string.h>
 
-/** Also "parse(char const*)" for "parse", and the compiler's copies, such as "parse.part.0". */
-static bool is_named(const struct symbol *symbol, const char *name)
+/** Whether @full is @name with the suffix of a compiler's copy, or with C++ ABI tags. */
+static bool has_only_suffix(const char *full, const char *name)
 {
     size_t length = strlen(name);
-    return symbol_has_name(symbol, name) ||
-           (strncmp(symbol->name, name, length) == 0 &&
-            (strchr("(.", symbol->name[length]) ||
-             strstr(symbol->name + length, " [clone ") == symbol->name + length));
+    if (strncmp(full, name, length) != 0)
+        return false;
+    const char *suffix = full + length;
+    // "text[abi:cxx11]()::{lambda()#1}::operator()" is another function, declared within it.
+    return *suffix == '.' ||
+           (strncmp(suffix, "[abi:", strlen("[abi:")) == 0 && !strstr(suffix, "::"));
+}
+
+bool symbol_is_named(const struct symbol *symbol, const char *name)
+{
+    return symbol_has_name(symbol, name) || has_only_suffix(symbol->linkage_name, name) ||
+           has_only_suffix(symbol->name, name);
 }
 
 /** How far @name is from what was typed, or SIZE_MAX. One that holds all of that is near too. */
@@ -41,16 +49,20 @@ static void consider(struct symbol_search *search, const char *name)
     search->nearest[at].distance = distance;
 }
 
+struct error *symbol_search_try(struct symbol_search *search, struct symbol_match candidate)
+{
+    if (symbol_is_named(candidate.symbol, search->name))
+        TRY_ALLOC(VEC_PUSH(&search->matches, candidate));
+    else
+        consider(search, candidate.symbol->name);
+    return NULL;
+}
+
 struct error *symbol_search_in(struct symbol_search *search, struct image *image)
 {
     const symbol_table *symbols = image_symbols(image);
-    for (size_t i = 0; i < symbols->count; i++) {
-        const struct symbol *symbol = symbol_table_at(symbols, i);
-        if (is_named(symbol, search->name))
-            TRY_ALLOC(VEC_PUSH(&search->matches, (struct symbol_match){image, symbol}));
-        else
-            consider(search, symbol->name);
-    }
+    for (size_t i = 0; i < symbols->count; i++)
+        TRY(symbol_search_try(search, (struct symbol_match){image, symbol_table_at(symbols, i)}));
     return NULL;
 }
 

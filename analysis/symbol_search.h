@@ -1,4 +1,4 @@
-// Finds functions by the name that a user types.
+// Finds functions by the name that a user types. Every command that takes a SYMBOL goes by this.
 #pragma once
 
 #include "machine/image.h"
@@ -14,7 +14,7 @@ enum {
 
 /** A zeroed one, with its `name`, is ready. */
 struct symbol_search {
-    const char *name; // mangled or not, with or without parameters, or any alias
+    const char *name; // as symbol_is_named() takes it
     VEC(struct symbol_match) matches;
     struct {
         const char *name;
@@ -22,6 +22,13 @@ struct symbol_search {
     } nearest[MAX_NEAREST_NAMES]; // of the other names, the nearest first
     size_t nearest_count;
 };
+
+/** Mangled or not, or an alias. A compiler's copy, as "parse.isra.0" is, has the name too. */
+bool symbol_is_named(const struct symbol *symbol, const char *name);
+
+/** Adds @candidate to the matches or, if it is near, to the nearest. */
+MUST_CHECK struct error *symbol_search_try(struct symbol_search *search,
+                                           struct symbol_match candidate);
 
 /** Adds what @image has. */
 MUST_CHECK struct error *symbol_search_in(struct symbol_search *search, struct image *image);

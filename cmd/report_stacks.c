@@ -1,3 +1,4 @@
+#include "analysis/name_advice.h"
 #include "base/text.h"
 #include "cmd/report.h"
 #include "export/call_costs_text.h"
@@ -44,21 +45,18 @@ struct error *report_children(struct session *session, const struct report_setti
     return error;
 }
 
-static void explain_no_calls(const struct call_costs *costs)
+static struct error *explain_no_calls(const struct session *session, const struct call_costs *costs)
 {
     note_list notes = {0};
+    struct error *error = NULL;
     if (costs->partial_calls)
         notes_add(&notes, "%s ran %s time%s, but no call both began and ended in the trace",
                   costs->name, GROUPED(costs->partial_calls), plural_s(costs->partial_calls));
-    else if (costs->nearest_name)
-        notes_add(&notes, "no function called %s ran; did you mean %s?", costs->name,
-                  costs->nearest_name);
-    else
-        notes_add(&notes,
-                  "no call of %s is in the trace, or passes the filters; it may have been inlined. "
-                  "`etmscope report --sort sym` lists the functions that ran",
-                  costs->name);
+    else if (session_tally(session)->instructions)
+        error = advise_on_function(&session->capture->machine->images, costs->name,
+                                   &session->options.filter, &notes);
     terminal_say_all(NULL, &notes);
+    return error;
 }
 
 static struct error *make_calls_report(struct session *session,
@@ -77,7 +75,7 @@ static struct error *make_calls_report(struct session *session,
         call_costs_write_text(costs, clock, &session->style, session->output);
     if (costs->whole_calls == 0) {
         session->status = STATUS_NO_ANSWER;
-        explain_no_calls(costs);
+        TRY(explain_no_calls(session, costs));
     }
     return session_close(session, true);
 }

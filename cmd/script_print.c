@@ -1,4 +1,5 @@
 #include "analysis/debug_advice.h"
+#include "analysis/name_advice.h"
 #include "analysis/remedies.h"
 #include "cmd/script.h"
 #include "export/call_trace.h"
@@ -67,6 +68,18 @@ static void warn_of_empty_fields(const struct printing *printing)
     terminal_say_all("warning", &notes);
 }
 
+static struct error *explain_empty_graph(struct session *session, const name_list *functions)
+{
+    note_list notes = {0};
+    struct error *error = NULL;
+    for (size_t i = 0; i < functions->count && !error; i++)
+        error = advise_on_function(&session->capture->machine->images, functions->items[i],
+                                   &session->options.filter, &notes);
+    progress_bar_erase(&session->progress);
+    terminal_say_all(NULL, &notes);
+    return error;
+}
+
 static struct error *print_all(struct printing *printing)
 {
     struct session *session = printing->session;
@@ -92,7 +105,12 @@ static struct error *print_all(struct printing *printing)
     sample_queue_free(TAKE(printing->queue));
     TRY(output_flush(session->output));
     warn_of_empty_fields(printing);
-    return session_close(session, printing->has_printed || printing->call_trace.has_printed);
+    const struct call_trace *trace = &printing->call_trace;
+    bool has_empty_graph = printing->is_call_trace && trace->graph_functions->count &&
+                           !trace->has_printed && session_tally(session)->instructions;
+    if (has_empty_graph)
+        TRY(explain_empty_graph(session, trace->graph_functions));
+    return session_close(session, printing->has_printed || trace->has_printed || has_empty_graph);
 }
 
 static void prepare_call_trace(struct printing *printing, const struct script_settings *settings)

@@ -1,6 +1,7 @@
 #include "cmd/session.h"
 
 #include "analysis/diagnosis.h"
+#include "analysis/name_advice.h"
 #include "analysis/remedies.h"
 #include "base/text.h"
 #include "cmd/cgroup_options.h"
@@ -229,8 +230,12 @@ struct error *session_close(struct session *session, bool has_answer)
         terminal_say_all("warning", &notes);
     }
     explain_silence(session, has_answer, &notes);
+    struct error *error = NULL;
+    if (!has_answer && session->timeline && session_tally(session)->instructions)
+        error = advise_on_symbol_filter(&session->capture->machine->images,
+                                        &session->options.filter, &notes);
     terminal_say_all(NULL, &notes);
-    return session_close_briefly(session);
+    return error ? error : session_close_briefly(session);
 }
 
 void session_free(struct session *session)

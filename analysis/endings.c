@@ -33,8 +33,9 @@ static struct error *copy_stack(const struct endings *endings, struct ending *en
     size_t depth = live->frames.count - 1;
     for (; depth > 0 && ending->stack.count < endings->options.max_frames; depth--) {
         const struct frame *frame = &live->frames.items[depth];
-        TRY_ALLOC(VEC_PUSH(&ending->stack,
-                           (struct code_place){frame->return_address, frame->caller_map}));
+        TRY_ALLOC(
+            VEC_PUSH(&ending->stack, (struct code_place){frame->return_address, frame->caller_map,
+                                                         frame->origin == CAUSE_CALL}));
     }
     ending->frames_left_out = depth;
     return NULL;
@@ -43,11 +44,11 @@ static struct error *copy_stack(const struct endings *endings, struct ending *en
 static struct code_place place_after(const struct event *event)
 {
     if (event->sequel == SEQUEL_FLOW)
-        return (struct code_place){event->next_address, event->next_map};
+        return (struct code_place){.address = event->next_address, .map = event->next_map};
     if (event->kind != EVENT_RANGES)
-        return (struct code_place){event->address, event->map};
-    return (struct code_place){range_last_address(&event->ranges[event->range_count - 1]),
-                               event->map};
+        return (struct code_place){.address = event->address, .map = event->map};
+    return (struct code_place){
+        .address = range_last_address(&event->ranges[event->range_count - 1]), .map = event->map};
 }
 
 static struct error *take_sample(struct endings *endings, const struct sample *sample)
@@ -72,7 +73,8 @@ static struct error *take_sample(struct endings *endings, const struct sample *s
 
     ending->live_stack = stack;
     if (sample->kind != SAMPLE_OF_EVENT_END) {
-        ending->position = (struct code_place){sample->target, sample->target_map};
+        ending->position =
+            (struct code_place){.address = sample->target, .map = sample->target_map};
         return NULL;
     }
     ending->position = place_after(event);

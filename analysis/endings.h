@@ -9,6 +9,7 @@
 struct code_place {
     uint64_t address;
     const struct map *map;
+    bool follows_call;
 };
 
 struct ending {

@@ -44,10 +44,9 @@ void code_write_flags(struct output *output, uint32_t flags)
     output->used += FLAGS_WIDTH + 3;
 }
 
-void code_write_symbol(struct output *output, const struct map *map, uint64_t address,
-                       bool with_offset)
+static void write_name(struct output *output, const struct symbol *symbol, const struct map *map,
+                       uint64_t address, bool with_offset)
 {
-    const struct symbol *symbol = map_symbol_at(map, address);
     output_text(output, symbol ? symbol->name : UNKNOWN_NAME);
     if (symbol && with_offset) {
         output_string(output, "+0x");
@@ -55,15 +54,21 @@ void code_write_symbol(struct output *output, const struct map *map, uint64_t ad
     }
 }
 
-void code_write_place(struct output *output, const struct map *map, uint64_t address,
-                      struct place_parts parts)
+void code_write_symbol(struct output *output, const struct map *map, uint64_t address,
+                       bool with_offset)
+{
+    write_name(output, map_symbol_at(map, address), map, address, with_offset);
+}
+
+void code_write_frame(struct output *output, const struct map *map, uint64_t address,
+                      bool follows_call, struct place_parts parts)
 {
     output_address(output, address);
     if (!address)
         map = NULL;
     if (parts.symbol) {
         output_char(output, ' ');
-        code_write_symbol(output, map, address, parts.offset);
+        write_name(output, map_symbol_at(map, address - follows_call), map, address, parts.offset);
     }
     if (parts.file) {
         output_string(output, " (");

@@ -70,7 +70,7 @@ static void write_stack(const struct ending *ending, struct output *output)
                   ending->ends_in_gap ? "Stack before the last gap" : "Final stack");
     VEC_FOR (place, &ending->stack) {
         output_string(output, "    ");
-        code_write_place(output, place->map, place->address, all_parts);
+        code_write_frame(output, place->map, place->address, place->follows_call, all_parts);
         output_char(output, '\n');
     }
     if (ending->frames_left_out)

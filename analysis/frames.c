@@ -61,8 +61,10 @@ static struct error *push(const struct move *move, uint64_t return_address, enum
     if (move->stack->frames.count >= MAX_DEPTH)
         return start_afresh(move);
     struct frame *caller = stack_top(move->stack);
-    if (move->span.function->saves_context)
+    if (move->span.function->saves_context) {
         caller->context_saved_at = return_address;
+        TRY_ALLOC(table_put_number(&move->stacks->saved_contexts, return_address, 0, 1));
+    }
     return enter(move,
                  (struct frame){
                      .return_address = return_address, .caller_map = caller->map, .origin = cause},
@@ -138,12 +140,21 @@ static struct error *unwind(const struct move *move, bool *is_done)
     return NULL;
 }
 
+/** Whether the destination of an indirect jump is that of a longjmp, or an exception's landing pad.
+ */
+static bool may_unwind(const struct move *move)
+{
+    const struct frame *top = stack_top(move->stack);
+    if (move->span.function->symbol)
+        return !is_at_entry(move) && !frame_holds(top, move); // the middle of another function
+    return top->context_saved_at != move->to.address &&
+           table_get_number(&move->stacks->saved_contexts, move->to.address, 0);
+}
+
 static struct error *jump_indirectly(const struct move *move)
 {
     bool is_done = false;
-    // Into the middle of another function: longjmp, or the landing pad of an exception.
-    if (move->span.function->symbol && !is_at_entry(move) &&
-        !frame_holds(stack_top(move->stack), move))
+    if (may_unwind(move))
         TRY(unwind(move, &is_done));
     return is_done ? NULL : jump(move);
 }

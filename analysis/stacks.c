@@ -217,4 +217,5 @@ void stacks_free(struct stacks *stacks)
     VEC_FREE(&stacks->threads);
     function_set_free(&stacks->functions);
     table_free(&stacks->by_task);
+    table_free(&stacks->saved_contexts);
 }

@@ -89,6 +89,7 @@ struct stacks {
     VEC(struct thread_stack *) threads;
     struct function_set functions;
     struct table by_task;
+    struct table saved_contexts; // every address at which a call of setjmp returns
 };
 
 /** Takes each event of an ordered timeline. Switch events, if there are any, split the time. */

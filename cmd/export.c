@@ -5,14 +5,20 @@ enum {
 };
 
 static const struct export_format formats[] = {
-    {"folded", "stacks for flame-graph tools, weighed in instructions", export_folded},
-    {"autofdo", "a profile for AutoFDO's create_llvm_prof and create_gcov", export_autofdo},
-    {"bolt", "a pre-aggregated profile for BOLT's perf2bolt", export_bolt},
-    {"llvm", "an unsymbolized profile for llvm-profgen", export_llvm},
-    {"lcov", "line, function and branch coverage, for genhtml", export_lcov},
-    {"perfetto", "a timeline of calls, tracepoints and gaps, for the Perfetto UI", export_perfetto},
-    {"counts", "counts that `etmscope merge` adds up, and that -i reads", export_counts},
-    {"html", "a report in one file, with flame graphs, a timeline and code", export_html},
+    {"folded", "stacks for flame-graph tools, weighed in instructions", TAKES_MAX_STACK,
+     export_folded},
+    {"autofdo", "a profile for AutoFDO's create_llvm_prof and create_gcov",
+     TAKES_BINARY | TAKES_ADDRESS_BASE, export_autofdo},
+    {"bolt", "a pre-aggregated profile for BOLT's perf2bolt", TAKES_BINARY | TAKES_ADDRESS_BASE,
+     export_bolt},
+    {"llvm", "an unsymbolized profile for llvm-profgen", TAKES_BINARY | TAKES_ADDRESS_BASE,
+     export_llvm},
+    {"lcov", "line, function and branch coverage, for genhtml", TAKES_BINARY, export_lcov},
+    {"perfetto", "a timeline of calls, tracepoints and gaps, for the Perfetto UI", TAKES_MAX_STACK,
+     export_perfetto},
+    {"counts", "counts that `etmscope merge` adds up, and that -i reads", 0, export_counts},
+    {"html", "a report in one file, with flame graphs, a timeline and code", TAKES_MAX_STACK,
+     export_html},
 };
 
 static struct error *set_format(void *target, const char *value)
@@ -36,8 +42,9 @@ static const struct option_spec export_specs[] = {
     {0, "format", "NAME", "one of the formats below", CALLS(set_format)},
     {'o', "output", "FILE", "where to write; - is standard output",
      SETS(export_settings, output_path)},
-    {0, "max-stack", "N", "the most frames of a stack to keep", CALLS(set_max_stack)},
-    {0, "binary", "NAME", "the binary to describe: a name, a file or a build-id",
+    {0, "max-stack", "N", "of folded, perfetto and html: the most frames to keep",
+     CALLS(set_max_stack)},
+    {0, "binary", "NAME", "of a profile or lcov: a name, a file or a build-id",
      SETS(export_settings, binary)},
     {0, "address-base", "BASE", "of a profile: vaddr, offset, first-load, or a number",
      SETS(export_settings, address_base)},
@@ -60,6 +67,21 @@ struct error *export_finish(struct session *session, uint64_t instructions)
     return session_close(session, instructions > 0);
 }
 
+static struct error *refuse_unused_options(const struct export_settings *settings)
+{
+    const struct export_format *format = settings->format;
+    if (settings->max_stack && !(format->takes & TAKES_MAX_STACK))
+        return error_new(ERROR_USAGE, "--max-stack: --format %s has no stacks", format->name);
+    if (settings->binary && !(format->takes & TAKES_BINARY))
+        return error_new(ERROR_USAGE,
+                         "--binary: --format %s is of all binaries; --dsos keeps the code of some",
+                         format->name);
+    if (settings->address_base && !(format->takes & TAKES_ADDRESS_BASE))
+        return error_new(ERROR_USAGE, "--address-base: --format %s is no compiler profile",
+                         format->name);
+    return NULL;
+}
+
 static struct error *run_export(struct session *session, void *opaque_settings)
 {
     const struct export_settings *settings = opaque_settings;
@@ -67,6 +89,7 @@ static struct error *run_export(struct session *session, void *opaque_settings)
         return error_new(
             ERROR_USAGE,
             "export needs --format NAME and -o FILE; `etmscope export --help` lists the formats");
+    TRY(refuse_unused_options(settings));
     if (options_would_lose_input(&session->options, settings->output_path))
         return error_new(ERROR_USAGE, "-o %s would replace the capture itself",
                          settings->output_path);

@@ -13,9 +13,17 @@ struct export_settings {
     const char *address_base;
 };
 
+/** The options that only some formats have a use for. */
+enum {
+    TAKES_MAX_STACK = 1 << 0,
+    TAKES_BINARY = 1 << 1,
+    TAKES_ADDRESS_BASE = 1 << 2,
+};
+
 struct export_format {
     const char *name;
     const char *help;
+    unsigned takes;
     /** The input is open, and may be a counts file. It writes, and ends with export_finish(). */
     struct error *(*run)(struct session *session, const struct export_settings *settings);
 };

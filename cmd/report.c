@@ -115,6 +115,8 @@ static struct error *run_report(struct session *session, void *opaque_settings)
         return error_new(
             ERROR_USAGE,
             "--calls is a report of its own, and goes with neither --children nor --sort");
+    if (settings->called_function && settings->least_percent > 0)
+        return error_new(ERROR_USAGE, "--percent-limit: --calls has no rows with shares");
     if (settings->baseline_path)
         return report_against_baseline(session, settings);
     if (option_needing_capture(settings))

@@ -94,6 +94,8 @@ static struct error *check_settings(const struct script_settings *settings,
         return error_new(ERROR_USAGE, "--reltime and --deltatime do not go together");
     if (settings->graph_functions.count && !is_call_trace)
         return error_new(ERROR_USAGE, "--graph-function needs --call-trace or --call-ret-trace");
+    if (is_call_trace && settings->skips_trace)
+        return error_new(ERROR_USAGE, "calls come from the trace, which --no-itrace leaves out");
     if (settings->is_per_cpu && !settings->last_count)
         return error_new(ERROR_USAGE, "--per-cpu needs --last N");
     if (settings->last_count && (is_call_trace || settings->has_fields || settings->skips_trace ||

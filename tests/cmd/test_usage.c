@@ -26,6 +26,14 @@ static void mistakes_are_refused_by_name(void **state)
     assert_refused(RUN_ETMSCOPE("script", "--itrace=bx"), "'x' is not supported");
     assert_refused(RUN_ETMSCOPE("script", "--itrace=i99999999999999999999i"), "too large");
     assert_refused(RUN_ETMSCOPE("script", "--ns=1"), "takes no value");
+    assert_refused(RUN_ETMSCOPE("script", "--call-trace", "--no-itrace"), "come from the trace");
+    assert_refused(RUN_ETMSCOPE("report", "--calls", "f", "--percent-limit", "1"), "no rows");
+    assert_refused(RUN_ETMSCOPE("export", "--format", "folded", "-o", "-", "--binary", "app"),
+                   "--dsos");
+    assert_refused(RUN_ETMSCOPE("export", "--format", "lcov", "-o", "-", "--max-stack", "3"),
+                   "no stacks");
+    assert_refused(RUN_ETMSCOPE("export", "--format", "html", "-o", "-", "--address-base", "vaddr"),
+                   "no compiler profile");
 }
 
 static void assert_output_has(struct program_result result, const char *part)

@@ -38,6 +38,14 @@ static const char *const side_file_commands[] = {
     NULL,
 };
 
+static const char *const syscall_commands[] = {
+    "trace -i perf.data --write-data" CODE,
+    "trace -i perf.data -S -T --print-sample" CODE,
+    "trace -i perf.data --summary --format json" CODE,
+    "trace -i perf.data --call-graph" CODE,
+    NULL,
+};
+
 static const char *const snapshot_commands[] = {
     "info -i . -j1",
     "report -i . --engine opencsd -j1",
@@ -84,6 +92,7 @@ const struct fuzz_target fuzz_targets[] = {
     {"jitdump", "*.[dm][ua][mp]*", .commands = side_file_commands},
     {"counts", "counts", mend_counts, .commands = counts_commands},
     {"tracepoint", "*", .call = fuzz_tracepoint},
+    {"syscalls", "perf.data", .commands = syscall_commands},
     {"walker", "trace", .call = fuzz_decoder},
     {"legacy", "trace", .call = fuzz_decoder},
 };

@@ -46,7 +46,7 @@ static void a_file_that_does_not_fit_leaves_the_old_one(void **state)
         "export --format bolt" DEMO,    "export --format llvm" DEMO,
         "export --format lcov" DEMO,    "export --format perfetto" DEMO,
         "export --format counts" DEMO,  "export --format html" DEMO,
-        "inject --itrace=i1000il" DEMO, "archive" DEMO,
+        "inject --itrace=i1000il" DEMO, "archive" DEMO, "trace" DEMO,
         "merge counts counts",
     };
     assert_prints(*state, "echo old >out; etmscope export --format counts -o counts" DEMO "; ls",
@@ -74,7 +74,7 @@ static void standard_output_that_does_not_fit_is_an_error(void **state)
         "dump --packets",
         "dump --ranges",
         "export --format folded -o -",
-        "archive -o -",
+        "archive -o -", "trace",
         "report --help",
     };
     for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {

@@ -42,11 +42,17 @@ static void assert_prints(const char *folder, const char *script, const char *ex
 static void a_file_that_does_not_fit_leaves_the_old_one(void **state)
 {
     static const char *const commands[] = {
-        "export --format folded" DEMO,  "export --format autofdo" DEMO,
-        "export --format bolt" DEMO,    "export --format llvm" DEMO,
-        "export --format lcov" DEMO,    "export --format perfetto" DEMO,
-        "export --format counts" DEMO,  "export --format html" DEMO,
-        "inject --itrace=i1000il" DEMO, "archive" DEMO, "trace" DEMO,
+        "export --format folded" DEMO,
+        "export --format autofdo" DEMO,
+        "export --format bolt" DEMO,
+        "export --format llvm" DEMO,
+        "export --format lcov" DEMO,
+        "export --format perfetto" DEMO,
+        "export --format counts" DEMO,
+        "export --format html" DEMO,
+        "inject --itrace=i1000il" DEMO,
+        "archive" DEMO,
+        "trace" DEMO,
         "merge counts counts",
     };
     assert_prints(*state, "echo old >out; etmscope export --format counts -o counts" DEMO "; ls",
@@ -74,7 +80,8 @@ static void standard_output_that_does_not_fit_is_an_error(void **state)
         "dump --packets",
         "dump --ranges",
         "export --format folded -o -",
-        "archive -o -", "trace",
+        "archive -o -",
+        "trace",
         "report --help",
     };
     for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {

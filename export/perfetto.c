@@ -61,21 +61,23 @@ static struct error *describe(struct exporter *exporter, struct thread_track *tr
     return perfetto_describe(exporter->packets, &description);
 }
 
-/** The idle thread, and threads that are not known, are one for each CPU, as their stacks are. */
-static struct error *track_for(struct exporter *exporter, const struct event *event,
-                               struct thread_track **out)
+/**
+ * The idle thread, and threads that are not known, are one for each CPU, as their stacks are.
+ * NULL if there is no memory.
+ */
+static struct thread_track *track_for(struct exporter *exporter, const struct event *event)
 {
     uint64_t ids = table_key_pair(event->task.pid, event->task.tid);
     uint64_t cpu = event->task.tid > 0 ? 0 : (uint64_t)event->cpu + 1;
     struct thread_track *track = table_get(&exporter->tracks_by_task, ids, cpu);
-    if (!track) {
-        TRY_ALLOC(VEC_RESERVE(&exporter->tracks, 1) && (track = calloc(1, sizeof(*track))));
-        *track = (struct thread_track){.id = 2 * exporter->tracks.count + 1, .cpu = event->cpu};
-        exporter->tracks.items[exporter->tracks.count++] = track;
-        TRY_ALLOC(table_put(&exporter->tracks_by_task, ids, cpu, track));
-    }
-    *out = track;
-    return NULL;
+    if (track)
+        return track;
+    track = VEC_RESERVE(&exporter->tracks, 1) ? calloc(1, sizeof(*track)) : NULL;
+    if (!track)
+        return NULL;
+    *track = (struct thread_track){.id = 2 * exporter->tracks.count + 1, .cpu = event->cpu};
+    exporter->tracks.items[exporter->tracks.count++] = track;
+    return table_put(&exporter->tracks_by_task, ids, cpu, track) ? track : NULL;
 }
 
 static void name_track(struct thread_track *track, const struct event *event)
@@ -156,11 +158,8 @@ static struct error *on_enter(void *context, struct thread_stack *stack, enum fr
 {
     (void)cause;
     struct exporter *exporter = context;
-    if (!stack->mark) {
-        struct thread_track *found = NULL;
-        TRY(track_for(exporter, stack->event, &found));
-        stack->mark = found;
-    }
+    if (!stack->mark)
+        TRY_ALLOC(stack->mark = track_for(exporter, stack->event));
     struct thread_track *track = stack->mark;
     struct frame *frame = stack_top(stack);
     frame->mark = is_chosen(exporter->options->filter, frame) ? track : NULL;
@@ -197,8 +196,8 @@ static bool shows_instant(const struct filter *filter, const struct event *event
 static struct error *write_instant(struct exporter *exporter, const struct event *event,
                                    struct perfetto_event instant)
 {
-    struct thread_track *track = NULL;
-    TRY(track_for(exporter, event, &track));
+    struct thread_track *track = track_for(exporter, event);
+    TRY_ALLOC(track);
     name_track(track, event);
     instant.kind = PERFETTO_INSTANT;
     instant.time_ns = exporter->has_durations ? event->time : track->position;
@@ -251,8 +250,8 @@ static struct error *write_loss(struct exporter *exporter, const struct event *e
 
 static struct error *take_trace(struct exporter *exporter, const struct event *event)
 {
-    struct thread_track *track = NULL;
-    TRY(track_for(exporter, event, &track));
+    struct thread_track *track = track_for(exporter, event);
+    TRY_ALLOC(track);
     // A thread leaves the filter where it last ran, and enters it where it runs next.
     bool passes = filter_passes_task(exporter->options->filter, event);
     track->passes &= passes;

@@ -144,9 +144,8 @@ void cpu_ring_compact(struct cpu_ring *ring)
     ring->items.count -= ring->taken;
     if (spent)
         memmove(ring->payloads.items, ring->payloads.items + spent, ring->payloads.count);
-    if (ring->items.count)
-        memmove(ring->items.items, ring->items.items + ring->taken,
-                ring->items.count * sizeof(*ring->items.items));
+    if (first)
+        memmove(ring->items.items, first, ring->items.count * sizeof(*first));
     ring->taken = 0;
     VEC_FOR (item, &ring->items)
         item->offset -= spent;

@@ -74,13 +74,14 @@ static struct error *index_for_second_pass(struct first_pass *pass,
                                            const struct record_origin *origin)
 {
     struct capture *capture = pass->capture;
-    struct extent *run =
-        capture->sample_runs.count ? &VEC_LAST(&capture->sample_runs)->records : NULL;
-    if (run && run->source == record->place.source && origin->time >= pass->last_sample_time)
+    bool is_in_order = capture->sample_runs.count && origin->time >= pass->last_sample_time;
+    if (is_in_order && VEC_LAST(&capture->sample_runs)->records.source == record->place.source) {
+        struct extent *run = &VEC_LAST(&capture->sample_runs)->records;
         run->size = extent_end(&record->place) - run->offset;
-    else
+    } else {
         TRY_ALLOC(VEC_PUSH(&capture->sample_runs,
                            (struct sample_run){record->place, origin->time, &pass->file->attrs}));
+    }
     pass->last_sample_time = origin->time;
 
     uint64_t task = table_key_pair(origin->pid, origin->tid);

@@ -174,7 +174,7 @@ const char *tracepoint_formats_print(struct tracepoint_formats *formats, uint64_
     trace_seq_reset(&formats->text);
     int flags = format->flags;
     if (!payload_suits_print_format(format, payload))
-        format->flags |= TEP_EVENT_FL_FAILED; // it then lists the fields by name
+        format->flags |= (int)TEP_EVENT_FL_FAILED; // it then lists the fields by name
     tep_print_event(formats->tep, &formats->text, &record, "%s", TEP_PRINT_INFO);
     format->flags = flags;
     if (formats->text.len && formats->text.buffer[formats->text.len - 1] == '\n') // as markers end

@@ -19,10 +19,10 @@ static void a_command_and_its_children_are_recorded_with_their_markers(void **st
 {
     require_tracing();
     const struct stage *stage = *state;
+    const char *script = "echo before >$ETMSCOPE_TRACE_MARKER; env false; "
+                         "echo after >$ETMSCOPE_TRACE_MARKER; exit 3";
     struct program_result result = RUN_ETMSCOPE("record", "-e", "syscalls:sys_enter_exit_group",
-                                                "-o", stage->file, "--", "sh", "-c",
-                                                "echo before >$ETMSCOPE_TRACE_MARKER; env false; "
-                                                "echo after >$ETMSCOPE_TRACE_MARKER; exit 3");
+                                                "-o", stage->file, "--", "sh", "-c", script);
     assert_int_equal(result.status, 3);
     assert_contains(result.errors, " events, 0 overruns, 0 drops\n");
     assert_contains(result.errors, "wrote 4 samples to");

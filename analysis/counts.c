@@ -4,8 +4,9 @@
 #include "analysis/selection.h"
 
 enum {
-    LONGEST_RUN_BYTES = 1 << 28
-}; // so that a run's size fits in its key
+    LONGEST_RUN_BYTES = 1 << 28, // so that a run's size fits in its key
+    RUNS_AT_ONCE = 128,
+};
 
 /** A run that has begun, and may go on in its lane's next batch. */
 struct open_run {
@@ -158,6 +159,26 @@ static struct error *close_run(struct counter *counter, struct open_run *run)
     return NULL;
 }
 
+/** Counts @run, which the range at @index ends with a taken branch. */
+static inline struct error *count_taken_run(struct counter *counter, const struct open_run *run,
+                                            const struct event *event, uint32_t index)
+{
+    struct run_count *count = run_count_of(counter, run);
+    TRY_ALLOC(count);
+    count->executions++;
+    count->taken++;
+    count->exit = event->ranges[index].exit;
+    return counter->options.by_edge ? count_edge(counter, count, event, index) : NULL;
+}
+
+/** Makes @run end with @range. @shift leads from addresses to offsets. */
+static void end_run_at(struct open_run *run, const struct range *range, uint64_t shift)
+{
+    run->start = range_end(range) - run->size + shift;
+    run->isa = (uint8_t)range_isa(range);
+    run->last_size = (uint8_t)(range_end(range) - range_last_address(range));
+}
+
 /** Counts the ranges of @event from @first up to @end. */
 static struct error *count_runs(struct counter *counter, uint32_t site, const struct event *event,
                                 uint32_t first, uint32_t end)
@@ -168,30 +189,37 @@ static struct error *count_runs(struct counter *counter, uint32_t site, const st
         open->size >= LONGEST_RUN_BYTES / 2)
         TRY(close_run(counter, open));
 
-    struct open_run run = *open;
-    run.site = site;
-    for (uint32_t i = first; i < end; i++) {
-        const struct range *range = &event->ranges[i];
-        run.size += range->size;
-        run.instructions += range->instructions;
-        if (!range_is_taken(range) && i + 1 < end)
-            continue;
-        run.start = range_end(range) - run.size + shift;
-        run.isa = (uint8_t)range_isa(range);
-        run.last_size = (uint8_t)(range_end(range) - range_last_address(range));
-        if (!range_is_taken(range))
-            break;
-
-        struct run_count *count = run_count_of(counter, &run);
-        TRY_ALLOC(count);
-        count->executions++;
-        count->taken++;
-        count->exit = range->exit;
-        if (counter->options.by_edge)
-            TRY(count_edge(counter, count, event, i));
-        run.size = run.instructions = 0;
+    open->site = site;
+    for (uint32_t at = first; at < end;) {
+        // Whether a branch is taken cannot be predicted, so the loop that finds them does not ask.
+        struct {
+            uint32_t index;
+            uint32_t size;
+            uint32_t instructions;
+        } ends[RUNS_AT_ONCE];
+        uint32_t count = 0;
+        uint32_t size = open->size;
+        uint32_t instructions = open->instructions;
+        for (uint32_t stop = (uint32_t)min_u64(end, (uint64_t)at + RUNS_AT_ONCE); at < stop; at++) {
+            const struct range *range = &event->ranges[at];
+            ends[count].index = at;
+            ends[count].size = size + range->size;
+            ends[count].instructions = instructions + range->instructions;
+            uint32_t goes_on = (uint32_t)range_is_taken(range) - 1; // all ones, or none
+            size = (size + range->size) & goes_on;
+            instructions = (instructions + range->instructions) & goes_on;
+            count += range_is_taken(range);
+        }
+        for (uint32_t i = 0; i < count; i++) {
+            struct open_run run = {
+                .size = ends[i].size, .instructions = ends[i].instructions, .site = site};
+            end_run_at(&run, &event->ranges[ends[i].index], shift);
+            TRY(count_taken_run(counter, &run, event, ends[i].index));
+        }
+        open->size = size;
+        open->instructions = instructions;
     }
-    *open = run;
+    end_run_at(open, &event->ranges[end - 1], shift);
     return NULL;
 }
 

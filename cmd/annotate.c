@@ -178,6 +178,7 @@ static struct error *annotate(struct annotate_job *job, enum annotate_format for
                                    .by_run = true,
                                    .by_edge = true,
                                    .needs_code = true};
+    session->takes_shortcuts = true;
     TRY(session_gather_counts(session, &needs, &job->counts));
     TRY(annotator_new(&job->counts, &job->annotator));
     uint64_t address = 0;

@@ -81,6 +81,7 @@ static struct error *make_report(struct session *session, const struct report_se
     if (settings->order.count == 0 && settings->format == REPORT_TEXT)
         order = &overview_order;
     struct counts_options needs = report_needs(order, &options->filter);
+    session->takes_shortcuts = true;
     TRY(session_gather_counts(session, &needs, counts));
     TRY(report_build(report, counts, order, &options->filter));
     TRY(vcpus_gather(vcpus, session->capture));

@@ -128,11 +128,25 @@ static void prepare_call_trace(struct printing *printing, const struct script_se
     printing->stacks.listener = call_trace_listener(&printing->call_trace);
 }
 
+static enum past_needed past_needed(const struct itrace *itrace,
+                                    const struct script_settings *settings)
+{
+    if (settings->wants_calls || settings->wants_returns || itrace->stack_depth)
+        return PAST_OF_ALL;
+    bool has_period =
+        itrace->wants_instructions && (itrace->period > 1 || itrace->unit != PERIOD_INSTRUCTIONS);
+    bool has_ipc = settings->has_fields && field_choice_has(&settings->fields, FIELD_IPC);
+    return has_period || has_ipc || itrace->history_size || itrace->wants_gaps ? PAST_OF_LANE
+                                                                               : PAST_OF_NONE;
+}
+
 struct error *script_print_samples(struct session *session, const struct script_settings *settings)
 {
     // On a terminal the lines themselves show progress, and a bar would get in among them.
     session->progress.is_enabled &= !isatty(STDOUT_FILENO);
     struct timeline_options wanted = {
+        .filter = &session->options.filter,
+        .past = past_needed(&session->options.itrace, settings),
         .skips_trace = settings->skips_trace,
         .wants_switches = settings->shows_switches,
         .wants_losses =

@@ -144,8 +144,13 @@ struct error *session_gather_counts(struct session *session, const struct counts
 {
     if (session->saved)
         return gather_saved_counts(session, needs, counts);
-    TRY(session_open_timeline(
-        session, (struct timeline_options){.skips_recorded = true, .is_unordered = true}));
+    struct timeline_options wanted = {
+        .skips_recorded = true,
+        .is_unordered = true,
+        .filter = session->takes_shortcuts ? needs->filter : NULL,
+        .past = PAST_OF_NONE,
+    };
+    TRY(session_open_timeline(session, wanted));
     TRY(counts_gather(counts, session->timeline, needs));
     progress_bar_erase(&session->progress);
     return NULL;
@@ -200,6 +205,11 @@ static void explain_silence(const struct session *session, bool has_answer, note
     const struct capture *capture = session->capture;
     bool has_trace = capture->units.units.count > 0 && !session->skips_trace;
     bool needs_trace = !has_answer && filter_is_empty(&session->options.filter);
+    if (tally->is_partial) {
+        if (!has_answer)
+            notes_add(notes, "nothing passes the filters");
+        return;
+    }
     if (tally->instructions == 0 && (has_trace || needs_trace || tally->recorded_samples == 0))
         diagnose_emptiness(capture, tally, notes);
     else if (!has_answer && !filter_is_empty(&session->options.filter))

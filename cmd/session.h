@@ -25,6 +25,7 @@ struct session {
     struct timeline *timeline;
     struct saved_counts *saved; // if the input is a counts file, which has no timeline
     bool skips_trace;
+    bool takes_shortcuts; // its counts need no tally of what the filters leave out
     bool needs_order;
     struct progress_bar progress;
     char *default_buildid_dir;

@@ -171,7 +171,9 @@ static void write_heading(const struct screen *screen)
                   GROUPED(totals->instructions), plural_s(totals->instructions),
                   GROUPED(totals->branches), totals->branches == 1 ? "" : "es", parts,
                   is_by_name(screen) ? "capture" : "thread", plural_s(parts));
-    if (totals->instructions != overview->tally->instructions)
+    if (overview->tally->is_partial)
+        output_string(screen->output, " (filtered)");
+    else if (totals->instructions != overview->tally->instructions)
         output_printf(screen->output, " (filtered from %s)",
                       GROUPED(overview->tally->instructions));
     output_char(screen->output, '\n');

@@ -41,6 +41,33 @@ int32_t schedule_find(const struct schedule *schedule, int32_t cpu, uint64_t ear
     return found;
 }
 
+bool schedule_has(const struct schedule *schedule, int32_t tid)
+{
+    VEC_FOR (turns, &schedule->cpus) {
+        VEC_FOR (turn, turns) {
+            if (turn->tid == tid)
+                return true;
+        }
+    }
+    return false;
+}
+
+bool schedule_may_run(const struct schedule *schedule, int32_t cpu, uint64_t earliest,
+                      uint64_t latest, int32_t tid)
+{
+    const turn_list *turns = turns_of(schedule, cpu);
+    size_t begun = turns ? VEC_COUNT_UP_TO(turns, time, earliest) : 0;
+    // A thread runs a little beyond the records at both ends of its turn, so the neighbours count.
+    if (begun < 2 || turns->items[turns->count - 1].time <= latest)
+        return true;
+    size_t at = begun - 2;
+    for (; turns->items[at].time <= latest; at++) {
+        if (turns->items[at].tid == tid)
+            return true;
+    }
+    return turns->items[at].tid == tid;
+}
+
 void schedule_free(struct schedule *schedule)
 {
     VEC_FOR (turns, &schedule->cpus)

@@ -33,4 +33,10 @@ MUST_CHECK struct error *schedule_add(struct schedule *schedule, int32_t cpu, ui
 int32_t schedule_find(const struct schedule *schedule, int32_t cpu, uint64_t earliest,
                       uint64_t latest, bool counts_idle, bool *is_contested);
 
+bool schedule_has(const struct schedule *schedule, int32_t tid);
+
+/** False only if other threads are known to have had @cpu from @earliest to @latest. */
+bool schedule_may_run(const struct schedule *schedule, int32_t cpu, uint64_t earliest,
+                      uint64_t latest, int32_t tid);
+
 void schedule_free(struct schedule *schedule);

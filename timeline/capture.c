@@ -7,7 +7,7 @@
 #include "timeline/snapshot_capture.h"
 
 // A slice's ranges then stay in a core's own cache.
-#define DEFAULT_SLICE_BYTES (32 * KIB)
+#define DEFAULT_SLICE_BYTES (16 * KIB)
 
 static size_t slice_bytes_of(const struct capture_options *options)
 {

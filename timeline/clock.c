@@ -4,6 +4,8 @@
 
 // How far a converted timestamp may lie from its AUX record before it cannot be on perf's clock.
 #define PLAUSIBLE_SKEW_NS NS_PER_SECOND
+// How far past its AUX record rounding could put a timestamp, and a good deal more.
+#define TIMESTAMP_TOLERANCE_NS 1000000
 
 enum {
     STREAMS_TO_SPOT_CHECK = 16
@@ -213,6 +215,15 @@ uint64_t clock_time_of(const struct clock *clock, uint64_t timestamp)
         (double)(timestamp - from->timestamp) / (double)(to->timestamp - from->timestamp);
     uint64_t span = to->time - from->time;
     return from->time + min_u64((uint64_t)((double)span * share), span);
+}
+
+uint64_t clock_latest_in(const struct clock *clock, const struct capture *capture,
+                         const struct stream *stream)
+{
+    uint64_t latest = capture_place_of(capture, stream)->latest;
+    if (!capture->is_timed || clock->is_asserted || latest >= capture->last_time)
+        return TIME_NEVER;
+    return add_saturating(latest, clock->kind == TIME_EXACT ? TIMESTAMP_TOLERANCE_NS : 0);
 }
 
 void clock_free(struct clock *clock)

@@ -43,6 +43,10 @@ MUST_CHECK struct error *clock_init(struct clock *clock, const struct capture *c
 /** Never falls as @timestamp rises. */
 uint64_t clock_time_of(const struct clock *clock, uint64_t timestamp);
 
+/** The latest time that a timestamp of @stream can be believed to give, or TIME_NEVER. */
+uint64_t clock_latest_in(const struct clock *clock, const struct capture *capture,
+                         const struct stream *stream);
+
 void clock_free(struct clock *clock);
 
 const char *time_kind_name(enum time_kind kind);

@@ -1,6 +1,6 @@
 #include "timeline/filter.h"
 
-static bool intervals_pass(const interval_list *list, uint64_t value)
+bool intervals_pass(const interval_list *list, uint64_t value)
 {
     VEC_FOR (interval, list) {
         if (value >= interval->first && value <= interval->last)

@@ -24,6 +24,8 @@ struct filter {
     name_list symbols;
 };
 
+bool intervals_pass(const interval_list *list, uint64_t value);
+
 bool filter_is_empty(const struct filter *filter);
 
 /** By thread and CPU. */

@@ -3,8 +3,6 @@
 #include "timeline/slices.h"
 
 #define NO_BREAK SIZE_MAX
-// How far past its AUX record rounding could put a timestamp, and a good deal more.
-#define TIMESTAMP_TOLERANCE_NS 1000000
 
 /** Turns the decoder's output into events. */
 struct builder {
@@ -15,6 +13,7 @@ struct builder {
     bool is_paused;
     uint64_t carried_cycles;
 
+    uint64_t latest_believed;
     uint64_t last_timestamp;
     uint64_t last_time;
     size_t undated;  // the first event that no timestamp has followed yet
@@ -70,19 +69,6 @@ static void date_evenly(struct builder *builder, uint64_t time)
     }
 }
 
-/** Trace has no checksum, and one flipped bit would hold a CPU's time in the future for good. */
-static bool is_believable(const struct builder *builder, uint64_t timestamp, uint64_t time)
-{
-    const struct capture *capture = builder->runner->capture;
-    const struct clock *clock = builder->runner->clock;
-    if (timestamp < builder->last_timestamp)
-        return false;
-    bool is_bounded =
-        capture->is_timed && !clock->is_asserted && builder->place->latest < capture->own_last_time;
-    uint64_t tolerance = clock->kind == TIME_EXACT ? TIMESTAMP_TOLERANCE_NS : 0;
-    return !is_bounded || time <= builder->place->latest + tolerance;
-}
-
 /**
  * A timestamp dates what came before it. Across a break nothing is estimated: what ended there
  * keeps the last timestamp and what began there takes this one, so a thread that moves to another
@@ -94,7 +80,8 @@ static void take_timestamp(struct builder *builder, uint64_t timestamp)
     if (!clock->uses_timestamps)
         return;
     uint64_t time = clock_time_of(clock, timestamp);
-    if (!is_believable(builder, timestamp, time)) {
+    // Trace has no checksum, and one flipped bit would hold a CPU's time in the future for good.
+    if (timestamp < builder->last_timestamp || time > builder->latest_believed) {
         builder->result->bad_timestamps++;
         return;
     }
@@ -264,6 +251,7 @@ struct error *job_run(struct job_runner *runner, const struct stream *stream, si
         .result = result,
         .blank = blank_event(runner, stream),
         .place = capture_place_of(runner->capture, stream),
+        .latest_believed = clock_latest_in(runner->clock, runner->capture, stream),
         .break_at = NO_BREAK,
     };
     if (stream->loss != GAP_NONE) {

@@ -48,6 +48,7 @@ struct tally {
     uint64_t unknown_thread_instructions;
     uint64_t bad_timestamps;
     uint64_t malformed_samples; // too short for their fields
+    bool is_partial;            // trace that a filter had no use for was not decoded
     uint64_t gaps;
     struct loss_count by_reason[GAP_REASON_COUNT];
     VEC(struct code_loss) code_losses;

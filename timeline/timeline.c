@@ -18,6 +18,7 @@ struct timeline {
     uint64_t next_recorded_time;
     bool is_settled; // the heap's top has its head, and `next_recorded_time` is up to date
     uint64_t now;
+    uint64_t last_time; // that is wanted
 
     uint64_t bytes_in_all;
     uint64_t bytes_reported;
@@ -38,13 +39,16 @@ static int compare_jobs(const void *a, const void *b)
     return order ? order : compare_u64(first->slice, second->slice);
 }
 
-static struct error *add_jobs(struct timeline *timeline, const struct stream *stream,
-                              uint64_t *lane_time)
+static struct error *add_jobs(struct timeline *timeline, const struct shortcuts *shortcuts,
+                              const struct stream *stream, uint64_t *lane_time)
 {
+    size_t first = 0;
+    TRY(shortcuts_first_slice(shortcuts, stream, &first));
+    timeline->tally.is_partial |= first > 0;
     const struct stream_place *place = capture_place_of(timeline->capture, stream);
     size_t count = slices_count(stream);
     uint64_t step = (place->latest - place->earliest) / count;
-    for (size_t slice = 0; slice < count; slice++) {
+    for (size_t slice = first; slice < count; slice++) {
         uint64_t time =
             merges_by_timestamp(timeline) ? place->earliest + step * slice : place->latest;
         // Sorting by these times must keep each lane's jobs in order.
@@ -53,7 +57,7 @@ static struct error *add_jobs(struct timeline *timeline, const struct stream *st
             VEC_PUSH(&timeline->jobs,
                      (struct job){.stream = stream, .slice = slice, .expected_time = *lane_time}));
     }
-    timeline->bytes_in_all += stream->bytes;
+    timeline->bytes_in_all += stream->bytes / count * (count - first);
     return NULL;
 }
 
@@ -76,12 +80,20 @@ static struct heap_entry lane_entry(const struct timeline *timeline, struct lane
         place->latest, {(uint64_t)(stream - timeline->capture->streams.items), index}, lane};
 }
 
-static struct error *plan_jobs(struct timeline *timeline)
+static struct error *plan_jobs(struct timeline *timeline, struct decoder *decoder)
 {
     const struct capture *capture = timeline->capture;
+    struct shortcuts shortcuts = {
+        .capture = capture,
+        .clock = &timeline->clock,
+        .decoder = decoder,
+        .filter = timeline->options.filter,
+        .past = timeline->options.past,
+    };
+    shortcuts_prepare(&shortcuts);
     TRY_ALLOC(timeline->lanes = calloc(capture->lane_count + 1, sizeof(*timeline->lanes)));
     VEC_FOR (stream, &capture->streams)
-        TRY(add_jobs(timeline, stream,
+        TRY(add_jobs(timeline, &shortcuts, stream,
                      &timeline->lanes[capture_place_of(capture, stream)->lane].time));
     VEC_SORT(&timeline->jobs, compare_jobs);
 
@@ -91,8 +103,11 @@ static struct error *plan_jobs(struct timeline *timeline)
         job->next_in_lane = lane->next_job;
         *lane = (struct lane){.next_job = job};
     }
-    for (size_t i = 0; i < capture->lane_count; i++)
-        TRY_ALLOC(heap_push(&timeline->lanes_by_time, lane_entry(timeline, &timeline->lanes[i])));
+    for (size_t i = 0; i < capture->lane_count; i++) {
+        struct lane *lane = &timeline->lanes[i];
+        TRY_ALLOC(!lane->next_job ||
+                  heap_push(&timeline->lanes_by_time, lane_entry(timeline, lane)));
+    }
     return NULL;
 }
 
@@ -111,7 +126,7 @@ static struct error *start_decoding(struct timeline *timeline)
     TRY(decoder_new(options->engine, &decoder));
     TRY(clock_init(&timeline->clock, capture, options->timestamps, !options->is_unordered,
                    decoder));
-    TRY(plan_jobs(timeline));
+    TRY(plan_jobs(timeline, decoder));
     struct workers_options workers = {
         .capture = capture,
         .clock = &timeline->clock,
@@ -130,6 +145,7 @@ struct error *timeline_open(const struct capture *capture, const struct timeline
     TRY_ALLOC(timeline);
     timeline->capture = capture;
     timeline->options = *options;
+    timeline->last_time = options->is_unordered ? TIME_NEVER : shortcuts_last_time(options->filter);
     struct error *error = options->skips_trace ? NULL : start_decoding(timeline);
     struct recorded_kinds kinds = {
         .samples = !options->skips_recorded,
@@ -234,7 +250,9 @@ struct error *timeline_next(struct timeline *timeline, const struct event **out)
     release_spent(timeline, timeline->options.is_unordered ? TIME_NEVER : time);
     struct lane *lane = next_lane(timeline);
     struct event *event = NULL;
-    if (lane) {
+    if (unlikely(time > timeline->last_time)) {
+        timeline->tally.is_partial |= timeline->lanes_by_time.count > 0;
+    } else if (lane) {
         TRY(lane_pop(lane, &timeline->supply, timeline->now, &event));
         requeue_top(timeline, lane);
     } else if (timeline->recorded.by_time.count) {

@@ -2,7 +2,7 @@
 // The events, and their order, are the same for any number of threads and for either engine.
 #pragma once
 
-#include "timeline/clock.h"
+#include "timeline/shortcuts.h"
 #include "timeline/tally.h"
 
 typedef void progress_fn(void *context, uint64_t bytes_done, uint64_t bytes_in_all);
@@ -16,7 +16,9 @@ struct timeline_options {
     bool skips_recorded; // only trace is wanted
     bool wants_switches;
     bool wants_losses;
-    bool is_unordered;        // for sums: streams come whole, and times mean nothing
+    bool is_unordered;           // for sums: streams come whole, and times mean nothing
+    const struct filter *filter; // what it cannot pass may be left out, of the tally too
+    enum past_needed past;
     progress_fn *on_progress; // called from timeline_next(), now and then
     void *progress_context;
 };

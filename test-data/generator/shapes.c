@@ -129,8 +129,14 @@ static uint64_t encode_piece(struct maker *maker, unsigned cpu, size_t bytes)
     encoder_trace_info(encoder, 0, 0);
     uint64_t time = maker->time + SWITCH_NS;
     size_t next_sync = SYNC_PERIOD;
-    for (size_t turn = 1; turn * turn_bytes <= bytes; turn++)
+    for (size_t turn = 1; turn * turn_bytes <= bytes; turn++) {
+        size_t thread = maker->next_thread % maker->shape->threads;
+        if (maker->shape->turn_bytes)
+            builder_switch(maker->builder, origin_of(maker, thread, cpu, time), false);
         time = encode_turn(maker, encoder, turn * turn_bytes, time, &next_sync);
+        if (maker->shape->turn_bytes)
+            builder_switch(maker->builder, origin_of(maker, thread, cpu, time - SWITCH_NS), true);
+    }
     maker->bytes += encoder->bytes.count;
     return time;
 }

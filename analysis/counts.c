@@ -233,13 +233,15 @@ static struct error *count_ranges(struct counter *counter, uint32_t site, const 
     if (!counter->functions || image_symbols(event->map->image)->count == 0)
         return count_runs(counter, site, event, 0, event->range_count);
 
-    for (uint32_t index = 0; index < event->range_count; index++) {
+    for (uint32_t index = 0; index < event->range_count;) {
         uint32_t first = index;
         TRY(function_counter_add_ranges(counter->functions, site, event, &index));
         if (index > first)
             TRY(close_run(counter, open));
-        if (index < event->range_count)
-            TRY(count_runs(counter, site, event, index, index + 1));
+        first = index;
+        TRY(function_counter_pass_ranges(counter->functions, event, &index));
+        if (index > first)
+            TRY(count_runs(counter, site, event, first, index));
     }
     return NULL;
 }

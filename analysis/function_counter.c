@@ -85,6 +85,11 @@ static inline const struct place *find_place(struct function_counter *counter, s
     return likely(is_known) || learn_place(counter, place, image, offset) ? place : NULL;
 }
 
+static bool holds(const struct place *place, const struct range *range)
+{
+    return range->size - 1 < place->room;
+}
+
 static void unlink_functions(struct function_counter *counter, uint32_t site)
 {
     VEC_FOR (count, &counter->counts->sites.items[site].functions)
@@ -145,13 +150,30 @@ struct error *function_counter_add_ranges(struct function_counter *counter, uint
     for (const struct range *end = event->ranges + event->range_count; range < end; range++) {
         const struct place *place = find_place(counter, image, range->start + shift);
         TRY_ALLOC(place);
-        if (unlikely(!place->function || range->size > place->room))
+        if (unlikely(!holds(place, range)))
             break;
         struct function *function = place->function;
         TRY_ALLOC(likely(function->site == site) || link_function(counter, function, site));
-        function->count->instructions += range->instructions;
-        function->count->branches += range_is_taken(range);
-        function->count->entries += place->is_entry;
+        struct function_count *count = function->count;
+        count->instructions += range->instructions;
+        count->branches += range_is_taken(range);
+        count->entries += place->is_entry;
+    }
+    *index = (uint32_t)(range - event->ranges);
+    return NULL;
+}
+
+struct error *function_counter_pass_ranges(struct function_counter *counter,
+                                           const struct event *event, uint32_t *index)
+{
+    struct image *image = event->map->image;
+    uint64_t shift = map_offset_of(event->map, 0);
+    const struct range *range = event->ranges + *index;
+    for (const struct range *end = event->ranges + event->range_count; range < end; range++) {
+        const struct place *place = find_place(counter, image, range->start + shift);
+        TRY_ALLOC(place);
+        if (holds(place, range))
+            break;
     }
     *index = (uint32_t)(range - event->ranges);
     return NULL;

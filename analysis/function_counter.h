@@ -18,6 +18,10 @@ MUST_CHECK struct error *function_counter_add_ranges(struct function_counter *co
                                                      uint32_t site, const struct event *event,
                                                      uint32_t *index);
 
+/** Moves @index on to the next range that function_counter_add_ranges() takes, or to the end. */
+MUST_CHECK struct error *function_counter_pass_ranges(struct function_counter *counter,
+                                                      const struct event *event, uint32_t *index);
+
 /** Sets @count to where @site counts the function at @offset, or to NULL if there is none. */
 MUST_CHECK struct error *function_counter_find(struct function_counter *counter, uint32_t site,
                                                uint64_t offset, struct function_count **count);

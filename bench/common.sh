@@ -6,21 +6,32 @@ folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 input="-i $folder/perf.data --symfs $folder/symfs"
 
-# prepare MIB: builds etmscope, and a capture with that much trace.
-# The capture comes from ../shared/tools/make-benchmark if that is there, and otherwise from the
-# demo's recipe, which needs a cross compiler and qemu.
+build_tools() {
+    scripts/install-packages bench test
+    scripts/build -DETMSCOPE_BUILD_TESTS=ON
+    cmake --build build --parallel "$(nproc)" --target etmscope-shape etmscope-packet-floor >/dev/null
+}
+
+# prepare MIB: builds etmscope, and a capture of real programs with that much trace.
+# It comes from ../shared/tools/make-benchmark if that is there, and otherwise from the demo's
+# recipe, which needs a cross compiler and qemu.
 prepare() {
     mib=$1
-    scripts/install-packages bench
+    build_tools
     if [ -x ../shared/tools/make-benchmark ]; then
-        scripts/build
         ../shared/tools/make-benchmark "$folder" --mib "$mib"
     else
-        scripts/install-packages test demo
-        scripts/build -DETMSCOPE_BUILD_TESTS=ON
+        scripts/install-packages demo
         # One run of the demo program makes a quarter of a MiB.
         test-data/demo/make-demo --cpus 4 --repeat $((mib * 4)) "$folder"
     fi
+}
+
+# prepare_shape SHAPE MIB: replaces the capture with one from the generator, and checks its totals.
+prepare_shape() {
+    rm -rf "${folder:?}"/*
+    build/etmscope-shape "$1" "$2" "$folder"
+    check_totals >/dev/null
 }
 
 check_totals() {
@@ -46,6 +57,15 @@ time_into() {
         exit 1
     }
     echo $(($(date +%s%N) - start)) >>"$folder/$file"
+}
+
+# Appends the times that reading the records, and OpenCSD's packet layer alone, take.
+time_floor() {
+    build/etmscope-packet-floor "$folder/perf.data" >"$folder/floor"
+    read -r records packets bytes <"$folder/floor"
+    echo "$records" >>"$folder/records.times"
+    echo "$packets" >>"$folder/packets.times"
+    echo "$bytes" >"$folder/bytes"
 }
 
 median() {

@@ -2,6 +2,7 @@
 #include "test-data/generator/shapes.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 int main(int argc, char **argv)
 {
@@ -16,6 +17,7 @@ int main(int argc, char **argv)
         fputs("usage: etmscope-shape [SHAPE MIB FOLDER]\n", stderr);
         return 2;
     }
+    mkdir(argv[3], 0777); // if it is not there afterwards, the next step says why
     shape_truth truth = {0};
     AUTO(error_free) struct error *error = shape_write(shape, mib * MIB, 1, argv[3], &truth);
     VEC_FREE(&truth);

@@ -60,8 +60,8 @@ static struct error *write_report(struct session *session, const struct report_s
     else if (report->totals.instructions && settings->order.count)
         report_write_text(report, &session->style, session->output);
     else if (report->totals.instructions)
-        return overview_write(&(struct overview){session->capture, counts, &options->filter, tally,
-                                                 settings->least_percent, vcpus},
+        return overview_write(&(struct overview){session->capture, counts, report, &options->filter,
+                                                 tally, settings->least_percent, vcpus},
                               &session->style, session->output);
     return NULL;
 }
@@ -76,16 +76,16 @@ static struct error *make_report(struct session *session, const struct report_se
     const struct sort_order *order = &settings->order;
     if (order->count == 0)
         order = session->saved ? &default_saved_order : &default_order;
-    // The overview makes its own rows, and wants only the totals and the notes from these.
-    static const struct sort_order overview_order = {{KEY_SYM}, 1};
-    if (settings->order.count == 0 && settings->format == REPORT_TEXT)
-        order = &overview_order;
     struct counts_options needs = report_needs(order, &options->filter);
     session->takes_shortcuts = true;
     TRY(session_gather_counts(session, &needs, counts));
-    TRY(report_build(report, counts, order, &options->filter));
+    if (settings->order.count == 0 && settings->format == REPORT_TEXT) {
+        TRY(overview_rank(report, session->capture, counts, &options->filter));
+    } else {
+        TRY(report_build(report, counts, order, &options->filter));
+        report_limit(report, settings->least_percent);
+    }
     TRY(vcpus_gather(vcpus, session->capture));
-    report_limit(report, settings->least_percent);
     TRY(write_report(session, settings, counts, report, vcpus));
     TRY(output_flush(session->output));
     if (!options->is_quiet)

@@ -17,8 +17,7 @@ struct screen {
     const struct style *style;
     struct output *output;
     struct report threads;
-    struct report functions;
-    struct table tops;  // by thread and rank: a row of `functions`
+    struct table tops;  // by thread and rank: a row of the functions
     struct table ranks; // by thread: how many of its rows have been ranked
     struct table sizes; // by thread: how many functions it ran
     int number_width;
@@ -40,7 +39,7 @@ static uint64_t thread_key(const struct report_row *row)
 
 static struct error *rank_functions(struct screen *screen)
 {
-    VEC_FOR (row, &screen->functions.rows) {
+    VEC_FOR (row, &screen->overview->functions->rows) {
         size_t rank = table_get_number(&screen->ranks, thread_key(row), 0);
         size_t size = table_get_number(&screen->sizes, thread_key(row), 0);
         TRY_ALLOC(table_put_number(&screen->ranks, thread_key(row), 0, rank + 1) &&
@@ -193,15 +192,10 @@ static void write_heading(const struct screen *screen)
 static struct error *write_screen(struct screen *screen)
 {
     static const struct sort_order by_thread = {{KEY_PID, KEY_TID}, 2};
-    static const struct sort_order by_function = {{KEY_PID, KEY_TID, KEY_DSO, KEY_SYM}, 4};
     static const struct sort_order by_name = {{KEY_COMM}, 1};
-    static const struct sort_order by_name_and_function = {{KEY_COMM, KEY_DSO, KEY_SYM}, 3};
     const struct overview *overview = screen->overview;
     TRY(report_build(&screen->threads, overview->counts, is_by_name(screen) ? &by_name : &by_thread,
                      overview->filter));
-    TRY(report_build_top(&screen->functions, overview->counts,
-                         is_by_name(screen) ? &by_name_and_function : &by_function,
-                         overview->filter, TOP_FUNCTIONS + 1));
     TRY(rank_functions(screen));
 
     write_heading(screen);
@@ -220,13 +214,21 @@ static struct error *write_screen(struct screen *screen)
     return NULL;
 }
 
+struct error *overview_rank(struct report *functions, const struct capture *capture,
+                            const struct counts *counts, const struct filter *filter)
+{
+    static const struct sort_order by_thread = {{KEY_PID, KEY_TID, KEY_DSO, KEY_SYM}, 4};
+    static const struct sort_order by_name = {{KEY_COMM, KEY_DSO, KEY_SYM}, 3};
+    return report_build_top(functions, counts, capture->summed.count ? &by_name : &by_thread,
+                            filter, TOP_FUNCTIONS + 1);
+}
+
 struct error *overview_write(const struct overview *overview, const struct style *style,
                              struct output *output)
 {
     struct screen screen = {.overview = overview, .style = style, .output = output};
     struct error *error = write_screen(&screen);
     report_free(&screen.threads);
-    report_free(&screen.functions);
     table_free(&screen.tops);
     table_free(&screen.ranks);
     table_free(&screen.sizes);

@@ -98,7 +98,11 @@ struct error *decoder_run(struct decoder *decoder, const struct decoder_input *i
     else
         opencsd_engine_decode_legacy(engine);
     flow_close_batch(&decoder->flow);
-    TRY_ALLOC(!decoder->flow.is_out_of_memory && !decoder->lookahead.is_out_of_memory);
+    if (decoder->flow.is_out_of_memory || decoder->lookahead.is_out_of_memory)
+        return error_new(ERROR_NO_MEMORY,
+                         "out of memory while decoding %zu bytes of trace that cannot be cut into "
+                         "parts; allow more memory, or record with a smaller buffer",
+                         input->size);
     return NULL;
 }
 

@@ -81,7 +81,7 @@ static inline void flow_enter_region(struct flow *flow, const struct code_region
 static inline void flow_add_range(struct flow *flow, struct range range)
 {
     if (unlikely(!VEC_PUSH(&flow->output->ranges, range)))
-        flow->is_out_of_memory = true;
+        flow->is_out_of_memory = flow->is_damaged = true; // the second stops either engine
 }
 
 void flow_add_exception(struct flow *flow, uint32_t number, uint64_t return_address);

@@ -279,7 +279,7 @@ void opencsd_engine_decode_legacy(struct engine *engine)
     size_t sync = find_legacy_sync(input, 0);
     if (start_of_padding(input, 0, sync) > 0)
         flow_skip(decoder->flow, sync, 0);
-    for (size_t at = sync; at < input->size;) {
+    for (size_t at = sync; at < input->size && !decoder->flow->is_out_of_memory;) {
         sync = find_legacy_sync(input, sync + sizeof(legacy_sync));
         size_t end = sync < input->size ? start_of_padding(input, at, sync) : sync;
         bool is_sound = full_decoder_feed(decoder, at, input->bytes + at, end - at);

@@ -218,7 +218,8 @@ struct error *part_decode(const struct decoder_input *input, struct packet_reade
         flow_skip(flow, start, 0);
     // A newcomer that is not ready after a whole period has seen nothing that runs, or has lost
     // sync like its neighbour. Either way the next sync point will do for the hand-over.
-    for (; start < input->size && !part.is_finished; start = part.period_end) {
+    for (; start < input->size && !part.is_finished && !flow->is_out_of_memory;
+         start = part.period_end) {
         part.successor.is_watched = start >= input->next_part;
         decode_period(&part, start);
         take_over(&part, part.period_end);

@@ -5,6 +5,10 @@
 #include "tests/support/story.h"
 #include "tests/support/testing.h"
 
+enum {
+    STATUS_SKIPPED = 77
+};
+
 // `numbers` writes little-endian numbers, given in hex, and `poke OFFSET` puts them in perf.data.
 // A build with sanitizers, or one under qemu, cannot start in so little address space.
 static const char prelude[] =
@@ -22,9 +26,9 @@ static const char prelude[] =
     "0000000000000000 $1; }\n"
     "snapshot() { printf '[trace]\\nmetadata=trace.ini\\n[device_list]\\n' >snapshot.ini\n"
     "  echo d=cpu.ini | repeat $1 >>snapshot.ini; printf '[device]\\nname=cpu\\n' >cpu.ini; }\n"
-    "etmscope() { limit='ulimit -v 2000000'\n"
-    "  ($limit; \"$program\" --version) >/dev/null 2>&1 || limit=:\n"
-    "  $limit; exec \"$program\" \"$@\"; }\n";
+    "can_limit() { (ulimit -v ${memory-2000000}; \"$program\" --version) >/dev/null 2>&1; }\n"
+    "etmscope() { if can_limit; then ulimit -v ${memory-2000000}; fi; exec \"$program\" \"$@\"; "
+    "}\n";
 
 static const struct excess {
     const char *script; // runs beside a small perf.data and its symfs
@@ -109,8 +113,8 @@ static void check(const char *folder, const struct excess *excess)
 {
     char *script = format_text("%s%s", prelude, excess->script);
     struct program_result result = RUN_COMMAND("sh", "-ec", script, "sh", folder, program_path());
-    if (program_lacks_library(&result))
-        print_message("skipped: %s", result.errors);
+    if (program_lacks_library(&result) || result.status == STATUS_SKIPPED)
+        print_message("skipped: %s\n", excess->message);
     else if (!strstr(result.errors, excess->message) || result.status != excess->status)
         fail_test("%s\nends with status %d, and says:\n%s", excess->script, result.status,
                   result.errors);
@@ -163,10 +167,24 @@ static void forks_cannot_multiply_maps_without_end(void **state)
     free(path);
 }
 
+/** Each byte is 24 branches of a loop, and no second sync point lets them be decoded in parts. */
+static void running_out_of_memory_ends_the_decoding(void **state)
+{
+    check(*state,
+          &(struct excess){
+              "memory=400000; can_limit || exit 77\n"
+              "numbers 14000000 >spin; head -c 11 /dev/zero >bare\n"
+              "numbers 80 0001 04 82 00000800 31 >>bare; numbers d4 | repeat 30000000 >>bare\n"
+              "etmscope report -j1 -i bare --raw stream --image spin@0x1000",
+              "out of memory while decoding 30000021 bytes", 2});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_limit_is_named),
+        cmocka_unit_test_setup_teardown(running_out_of_memory_ends_the_decoding, scratch_setup,
+                                        scratch_teardown),
         cmocka_unit_test(so_are_those_of_code_and_symbols),
         cmocka_unit_test_setup_teardown(forks_cannot_multiply_maps_without_end, scratch_setup,
                                         scratch_teardown),

@@ -28,5 +28,8 @@ struct error *export_folded(struct session *session, const struct export_setting
         error = export_write_file(settings->output_path, write_folded, &job);
     uint64_t instructions = job.trees.instructions;
     call_trees_free(&job.trees);
-    return error ? error : export_finish(session, instructions);
+    TRY(error);
+    if (instructions)
+        TRY(session_warn_of_stripped(session));
+    return export_finish(session, instructions);
 }

@@ -39,6 +39,7 @@ struct error *export_perfetto(struct session *session, const struct export_setti
         TRY(output_flush(&output));
         TRY(output_file_commit(file));
         warn_of_axis(session);
+        TRY(session_warn_of_stripped(session));
     }
     return export_finish(session, slices);
 }

@@ -22,7 +22,9 @@ static struct error *make_children_report(struct session *session,
         children_write_csv(report, session->output);
     else if (report->rows.count)
         children_write_text(report, &session->style, session->output);
-    if (report->rows.count == 0)
+    if (report->rows.count)
+        TRY(session_warn_of_stripped(session));
+    else
         session->status = STATUS_NO_ANSWER;
     return session_close(session, report->rows.count > 0);
 }

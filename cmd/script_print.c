@@ -108,6 +108,8 @@ static struct error *print_all(struct printing *printing)
     const struct call_trace *trace = &printing->call_trace;
     bool has_empty_graph = printing->is_call_trace && trace->graph_functions->count &&
                            !trace->has_printed && session_tally(session)->instructions;
+    if (printing->needs_stacks && (printing->has_printed || trace->has_printed))
+        TRY(session_warn_of_stripped(session));
     if (has_empty_graph)
         TRY(explain_empty_graph(session, trace->graph_functions));
     return session_close(session, printing->has_printed || trace->has_printed || has_empty_graph);
@@ -202,5 +204,8 @@ struct error *script_print_endings(struct session *session, const struct script_
                       &session->style, session->output);
     bool has_answer = endings.list.count > 0;
     endings_free(&endings);
-    return error ? error : session_close(session, has_answer);
+    TRY(error);
+    if (has_answer)
+        TRY(session_warn_of_stripped(session));
+    return session_close(session, has_answer);
 }

@@ -1,5 +1,6 @@
 #include "cmd/session.h"
 
+#include "analysis/debug_advice.h"
 #include "analysis/diagnosis.h"
 #include "analysis/name_advice.h"
 #include "analysis/remedies.h"
@@ -167,6 +168,21 @@ void session_warn_of_capture(const struct session *session)
         return;
     VEC_FOR (note, &session->capture->notes)
         terminal_say("warning", *note);
+}
+
+struct error *session_warn_of_stripped(struct session *session)
+{
+    if (session->options.is_quiet)
+        return NULL;
+    progress_bar_erase(&session->progress);
+    TRY(output_flush(session->output));
+    note_list notes = {0};
+    VEC_FOR (image, &session->capture->machine->images.images) {
+        if ((*image)->was_decoded && filter_passes_image(&session->options.filter, *image))
+            advise_on_symbols(*image, &notes);
+    }
+    terminal_say_all("warning", &notes);
+    return NULL;
 }
 
 static void say_files_used(const struct session *session)

@@ -60,6 +60,9 @@ MUST_CHECK struct error *session_open_timeline(struct session *session,
 /** Says on standard error what is wrong with the capture as a file. */
 void session_warn_of_capture(const struct session *session);
 
+/** For a view of stacks: says which binaries' functions go by addresses, and how to name them. */
+MUST_CHECK struct error *session_warn_of_stripped(struct session *session);
+
 /** Ends the output, and then says what was lost. @has_answer: anything passed the filters. */
 MUST_CHECK struct error *session_close(struct session *session, bool has_answer);
 

@@ -86,9 +86,21 @@ static struct error *advance_to(struct argument_probe *probe, uint64_t time)
     return NULL;
 }
 
+static bool may_have_copies(const struct call *call)
+{
+    for (size_t i = 0; call_argument_type(call, i) != ARG_NONE; i++) {
+        enum argument_type type = call_argument_type(call, i);
+        if (argument_is_text(type) || type == ARG_SOCKET_ADDRESS || type == ARG_WRITTEN_DATA)
+            return true;
+    }
+    return false;
+}
+
 struct error *argument_probe_add_details(struct argument_probe *probe, struct call *call,
                                          uint64_t time)
 {
+    if (!may_have_copies(call))
+        return NULL;
     TRY(advance_to(probe, time));
     for (size_t i = 0; probe->latest.count && i < SYSCALL_ARGUMENTS; i++) {
         struct timed_copy *copy = table_get(&probe->latest, (uint32_t)call->task.tid, i);

@@ -68,8 +68,11 @@ struct error *record_reader_next(struct record_reader *reader, struct perf_recor
 
     TRY(window_view(&reader->window, reader->offset, size, &bytes));
     record->place = (struct extent){records->source, reader->offset, size};
-    record->body = cursor_over(bytes + PERF_RECORD_HEADER_SIZE, size - PERF_RECORD_HEADER_SIZE);
-    uint64_t payload_size = declared_payload_size(record);
+    // By members: gcc copies a whole cursor through the stack, which stalls every record.
+    record->body.at = bytes + PERF_RECORD_HEADER_SIZE;
+    record->body.left = size - PERF_RECORD_HEADER_SIZE;
+    record->body.overrun = false;
+    uint64_t payload_size = record->type == RECORD_SAMPLE ? 0 : declared_payload_size(record);
     if (payload_size > left - size) {
         payload_size = left - size;
         reader->stop = READER_CUT_OFF;
@@ -98,7 +101,11 @@ const char *record_type_name(uint32_t type)
 
 static size_t bytes_of_fields(uint64_t sample_type, uint64_t fields)
 {
-    return WORD * (size_t)__builtin_popcountll(sample_type & fields);
+    // There are few, and a plain x86-64 build has only a library call for counting bits.
+    size_t bytes = 0;
+    for (uint64_t present = sample_type & fields; present; present &= present - 1)
+        bytes += WORD;
+    return bytes;
 }
 
 /** All attrs agree on where the ID lies, so any one's @sample_type finds it. 0 if there is none. */
@@ -121,20 +128,17 @@ static uint64_t record_id(const struct perf_record *record, uint64_t sample_type
 /** A sample's first fields and a trailer hold the same things, but for IP and ADDR. */
 static void origin_read(struct record_origin *origin, struct cursor fields, uint64_t sample_type)
 {
-    struct record_origin read = *origin;
-    if (sample_type & SAMPLE_TID) {
-        read.pid = cursor_i32(&fields);
-        read.tid = cursor_i32(&fields);
-    }
-    if (sample_type & SAMPLE_TIME)
-        read.time = cursor_u64(&fields);
+    int32_t pid = sample_type & SAMPLE_TID ? cursor_i32(&fields) : origin->pid;
+    int32_t tid = sample_type & SAMPLE_TID ? cursor_i32(&fields) : origin->tid;
+    uint64_t time = sample_type & SAMPLE_TIME ? cursor_u64(&fields) : 0;
     cursor_skip(&fields, bytes_of_fields(sample_type, SAMPLE_ADDR | SAMPLE_ID | SAMPLE_STREAM_ID));
-    if (sample_type & SAMPLE_CPU)
-        read.cpu = cursor_i32(&fields);
-    if (read.time == UINT64_MAX)
-        read.time = 0;
-    if (!fields.overrun)
-        *origin = read;
+    int32_t cpu = sample_type & SAMPLE_CPU ? cursor_i32(&fields) : origin->cpu;
+    if (fields.overrun)
+        return;
+    origin->pid = pid;
+    origin->tid = tid;
+    origin->time = time == UINT64_MAX ? 0 : time;
+    origin->cpu = cpu;
 }
 
 /** The bytes before the trailer, in the types whose size the kernel can overstate. Else 0. */
@@ -221,6 +225,8 @@ struct record_origin perf_record_origin(const struct perf_record *record,
 {
     if (attrs->attrs.count == 0 || record->type >= RECORD_FIRST_USER_TYPE)
         return (struct record_origin){.pid = -1, .tid = -1, .cpu = -1};
+    if (record->type == RECORD_SAMPLE)
+        return find_origin(record, attrs);
     struct perf_record true_record = without_stale_bytes(record, attrs);
     return find_origin(&true_record, attrs);
 }

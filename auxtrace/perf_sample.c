@@ -2,6 +2,9 @@
 
 enum {
     WORD = sizeof(uint64_t),
+    HEAD_FIELDS = SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR |
+                  SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_PERIOD | SAMPLE_READ |
+                  SAMPLE_CALLCHAIN | SAMPLE_RAW,
 };
 
 static uint64_t word_if(struct cursor *body, uint64_t is_present)
@@ -117,6 +120,8 @@ bool perf_sample_parse(struct cursor body, const struct perf_attr *attr, struct 
 {
     *sample = (struct perf_sample){.pid = -1, .tid = -1, .cpu = -1};
     parse_head(&body, attr, sample);
+    if (!(attr->sample_type & ~(uint64_t)HEAD_FIELDS))
+        return !body.overrun;
     if (parse_tail(body, attr, true, sample))
         return true;
     // With no branch stack to give, the kernel leaves out the index that perf itself writes.

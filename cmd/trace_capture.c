@@ -60,8 +60,12 @@ static struct error *open_timeline(struct capture_trace *trace)
                          "--call-graph: %s has no CoreSight trace; add `-e cs_etm//u` to `perf "
                          "record`. The chains of `perf record -g` are shown without this option",
                          capture->name);
-    TRY(session_open_timeline(
-        session, (struct timeline_options){.skips_trace = !wants_trace, .wants_losses = true}));
+    struct timeline_options wanted = {
+        .skips_trace = !wants_trace,
+        .wants_losses = true,
+        .skips_recorded_maps = true,
+    };
+    TRY(session_open_timeline(session, wanted));
     const struct clock *clock = timeline_clock(session->timeline);
     if (wants_trace && clock->kind != TIME_EXACT)
         return error_new(ERROR_UNSUPPORTED,

@@ -155,7 +155,7 @@ struct event *recorded_reader_pop(struct recorded_reader *reader)
     }
     event->recorded = &run->sample;
     event->address = run->sample.fields.ip;
-    if (event->privilege != PRIVILEGE_GUEST)
+    if (event->privilege != PRIVILEGE_GUEST && !reader->wanted.skips_maps)
         event->map = machine_find_map(machine, thread, event->privilege == PRIVILEGE_KERNEL,
                                       event->address, top->time);
     return event;

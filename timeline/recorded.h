@@ -10,6 +10,7 @@ struct recorded_kinds {
     bool samples;
     bool switches;
     bool losses;
+    bool skips_maps; // of the samples' addresses
 };
 
 struct run_reader {

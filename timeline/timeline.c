@@ -151,6 +151,7 @@ struct error *timeline_open(const struct capture *capture, const struct timeline
         .samples = !options->skips_recorded,
         .switches = options->wants_switches,
         .losses = options->wants_losses,
+        .skips_maps = options->skips_recorded_maps,
     };
     if (!error && (kinds.samples || kinds.switches || kinds.losses))
         error = recorded_reader_init(&timeline->recorded, capture, kinds);

@@ -19,6 +19,7 @@ struct timeline_options {
     bool is_unordered;           // for sums: streams come whole, and times mean nothing
     const struct filter *filter; // what it cannot pass may be left out, of the tally too
     enum past_needed past;
+    bool skips_recorded_maps; // recorded samples get no `map`
     progress_fn *on_progress; // called from timeline_next(), now and then
     void *progress_context;
 };

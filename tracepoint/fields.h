@@ -48,6 +48,23 @@ static inline bool tracepoint_field_exists(const struct tracepoint_field *field)
 bool tracepoint_field_element(const struct tracepoint_field *field, struct cursor payload,
                               uint32_t index, uint64_t *value);
 
+/** The first @count elements, likewise. Inline, and quick for 64-bit ones, as a call's are. */
+static inline bool tracepoint_field_elements(const struct tracepoint_field *field,
+                                             const struct cursor *payload, uint32_t count,
+                                             uint64_t *values)
+{
+    bool are_words = field->place == FIELD_INLINE && field->element_size == sizeof(uint64_t) &&
+                     count <= field->count &&
+                     (uint64_t)field->offset + (uint64_t)count * sizeof(uint64_t) <= payload->left;
+    for (uint32_t i = 0; i < count; i++) {
+        if (are_words)
+            values[i] = load_u64(payload->at + field->offset + i * sizeof(uint64_t));
+        else if (!tracepoint_field_element(field, *payload, i, &values[i]))
+            return false;
+    }
+    return true;
+}
+
 static inline bool tracepoint_field_number(const struct tracepoint_field *field,
                                            struct cursor payload, uint64_t *value)
 {

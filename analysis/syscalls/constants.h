@@ -38,11 +38,11 @@ struct constant {
 
 /** A value is one choice, in the bits of the mask, and any flags. Each table may be NULL. */
 struct vocabulary {
-    uint32_t choice_mask;
     const struct constant *choices;
     const struct constant *flags;
     const char *zero; // what to call 0, if not a choice
-    bool is_hex;      // a choice that has no name reads better so
+    uint32_t choice_mask;
+    bool is_hex; // a choice that has no name reads better so
 };
 
 const struct vocabulary *vocabulary_of(enum argument_type type);

@@ -16,7 +16,7 @@ static void forget(descriptor_set *set, uint32_t first, uint32_t last)
 {
     size_t start = first ? VEC_COUNT_UP_TO(set, number, first - 1) : 0;
     size_t end = VEC_COUNT_UP_TO(set, number, last);
-    if (start >= end)
+    if (!set->items || start >= end)
         return;
     for (size_t i = start; i < end; i++)
         free(set->items[i].name);

@@ -97,10 +97,11 @@ static void find_layout(struct tracepoint_formats *formats, const struct perf_at
         find_arguments(formats, attr->config, layout);
 }
 
-static bool read_signed(const struct tracepoint_field *field, struct cursor raw, int64_t *value)
+static bool read_signed(const struct tracepoint_field *field, const struct cursor *raw,
+                        int64_t *value)
 {
     uint64_t bits = 0;
-    bool is_whole = tracepoint_field_number(field, raw, &bits);
+    bool is_whole = tracepoint_field_elements(field, raw, 1, &bits);
     *value = (int64_t)bits;
     return is_whole;
 }
@@ -132,24 +133,20 @@ static bool read_named_entry(const struct layout *layout, struct cursor raw,
     return true;
 }
 
-static bool read_entry(const struct layout *layout, struct cursor raw,
+static bool read_entry(const struct layout *layout, const struct cursor *raw,
                        struct syscall_payload *payload)
 {
     payload->declared = NULL;
     if (payload->source == SOURCE_AUGMENTED)
-        return read_augmented_entry(raw, payload);
+        return read_augmented_entry(*raw, payload);
     if (!read_signed(&layout->number, raw, &payload->number))
         return false;
     if (payload->source == SOURCE_NAMED)
-        return read_named_entry(layout, raw, payload);
-    for (uint32_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
-        if (!tracepoint_field_element(&layout->value, raw, i, &payload->registers[i]))
-            return false;
-    }
-    return true;
+        return read_named_entry(layout, *raw, payload);
+    return tracepoint_field_elements(&layout->value, raw, SYSCALL_ARGUMENTS, payload->registers);
 }
 
-static bool read_fields(const struct layout *layout, struct cursor raw,
+static bool read_fields(const struct layout *layout, const struct cursor *raw,
                         struct syscall_payload *payload)
 {
     int64_t child = 0;
@@ -161,7 +158,7 @@ static bool read_fields(const struct layout *layout, struct cursor raw,
         return read_signed(&layout->number, raw, &payload->number) &&
                read_signed(&layout->value, raw, &payload->result);
     case PAYLOAD_FILE_NAME:
-        return tracepoint_field_bytes(&layout->value, raw, &payload->tail);
+        return tracepoint_field_bytes(&layout->value, *raw, &payload->tail);
     case PAYLOAD_NEW_TASK:
         is_whole = read_signed(&layout->value, raw, &child);
         payload->child = (int32_t)child;
@@ -182,7 +179,7 @@ struct error *payload_read(struct payload_reader *reader, const struct recorded_
     }
     payload->kind = layout->event ? layout->event->kind : PAYLOAD_OTHER;
     payload->source = layout->event ? layout->event->source : 0;
-    if (!read_fields(layout, sample->fields.raw, payload))
+    if (!read_fields(layout, &sample->fields.raw, payload))
         payload->kind = PAYLOAD_MALFORMED;
     return NULL;
 }

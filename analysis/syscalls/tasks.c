@@ -73,9 +73,10 @@ void calling_tasks_release(struct calling_tasks *tasks, int32_t tid)
         led->has_lost_leader = true;
 
     struct calling_thread *thread = calling_tasks_find(tasks, tid);
-    struct calling_process *other = thread && thread->process != led ? thread->process : NULL;
+    struct calling_process *other = NULL;
     if (thread) {
         thread->process->thread_count--;
+        other = thread->process != led ? thread->process : NULL;
         table_remove(&tasks->threads_by_tid, (uint32_t)tid, 0);
         TAILQ_REMOVE(&tasks->threads, thread, link);
         thread_free(thread);

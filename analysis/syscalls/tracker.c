@@ -151,20 +151,24 @@ static int32_t pid_of(const struct event *event)
     return event->task.pid > 0 ? event->task.pid : event->task.tid;
 }
 
-static struct error *thread_of(struct tracker *tracker, const struct event *event,
-                               struct calling_thread **out)
+/** Ends the thread that had the TID of @event before, if that was another process's. */
+static struct error *end_namesake(struct tracker *tracker, const struct event *event)
 {
-    struct task_id id = {pid_of(event), event->task.tid};
-    struct calling_thread *thread = calling_tasks_find(&tracker->tasks, id.tid);
-    if (unlikely(!thread || thread->process->pid != id.pid)) {
-        if (thread) // its TID has been given to another
-            TRY(tracker_take_thread_end(tracker, id.tid));
-        TRY_ALLOC(thread = calling_tasks_add(&tracker->tasks, id));
-    }
-    if (unlikely(!thread->process->has_sought_abi))
+    const struct calling_thread *thread = calling_tasks_find(&tracker->tasks, event->task.tid);
+    bool is_other = thread && thread->process->pid != pid_of(event);
+    return is_other ? tracker_take_thread_end(tracker, event->task.tid) : NULL;
+}
+
+/** NULL if there is no memory. */
+static struct calling_thread *thread_of(struct tracker *tracker, const struct event *event)
+{
+    struct calling_thread *thread = calling_tasks_find(&tracker->tasks, event->task.tid);
+    if (unlikely(!thread))
+        thread =
+            calling_tasks_add(&tracker->tasks, (struct task_id){pid_of(event), event->task.tid});
+    if (thread && unlikely(!thread->process->has_sought_abi))
         seek_abi(tracker, thread->process, event, NULL);
-    *out = thread;
-    return NULL;
+    return thread;
 }
 
 static struct error *begin_call(struct tracker *tracker, struct calling_thread *thread,
@@ -223,8 +227,9 @@ static bool is_restart(struct calling_thread *thread)
 static struct error *take_entry(struct tracker *tracker, const struct event *event,
                                 const struct syscall_payload *payload)
 {
-    struct calling_thread *thread = NULL;
-    TRY(thread_of(tracker, event, &thread));
+    TRY(end_namesake(tracker, event));
+    struct calling_thread *thread = thread_of(tracker, event);
+    TRY_ALLOC(thread);
     struct call *call = &thread->call;
     // A call that never returns has ended already when its second report comes.
     bool is_open =
@@ -321,8 +326,9 @@ static void note_exec(struct tracker *tracker, struct calling_thread *thread,
 static struct error *take_exit(struct tracker *tracker, const struct event *event,
                                const struct syscall_payload *payload)
 {
-    struct calling_thread *thread = NULL;
-    TRY(thread_of(tracker, event, &thread));
+    TRY(end_namesake(tracker, event));
+    struct calling_thread *thread = thread_of(tracker, event);
+    TRY_ALLOC(thread);
     if (thread->exit_sources && !(thread->exit_sources & payload->source) &&
         thread->exit_number == payload->number) {
         thread->exit_sources |= payload->source;

@@ -45,6 +45,10 @@ MAP(unread_calls, BPF_MAP_TYPE_LRU_HASH, 4096, struct call); // by TID
 MAP(scratch, BPF_MAP_TYPE_PERCPU_ARRAY, 1, struct message);
 MAP(copies, BPF_MAP_TYPE_PERF_EVENT_ARRAY, 0, __u32);
 
+int etmscope_enter(struct entry_event *event);
+int etmscope_exit(void *event);
+int etmscope_fork(struct new_task_event *event);
+
 static __always_inline __u8 *mark_of(__u32 pid)
 {
     __u32 key = pid / PROBE_PIDS_IN_BLOCK;

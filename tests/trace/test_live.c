@@ -218,7 +218,7 @@ static void a_restart_and_an_exec_by_a_thread_are_followed(void **state)
     (void)state;
     skip_for(no_tracing);
     char *lines = output_of(
-        RUN_ETMSCOPE("trace", "--no-bpf", "-e", "read", "--", "sh", "-c", WORKLOAD " signal"));
+        RUN_ETMSCOPE("trace", "--no-bpf", "-e", "read", "--", "sh", "-c", "./workload signal"));
     assert_contains(lines, " = ? ERESTARTSYS (interrupted by a signal)\n");
     assert_contains(lines, " [restarted]: read(");
     free(lines);

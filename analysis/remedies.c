@@ -80,8 +80,7 @@ static const char *remedy_for_damage(const struct capture *capture, char text[RE
         [RECORDER_SIMPLEPERF] = "how the file was copied, or record again",
         [RECORDER_SNAPSHOT] =
             "the buffer's format and the trace unit's registers in the .ini files",
-        [RECORDER_BARE] = "that --reg gives the trace unit's registers, and that the bytes are in "
-                          "the order in which they were written",
+        [RECORDER_BARE] = "the registers that --reg gives, and that the buffer is unwrapped",
     };
     snprintf(text, REMEDY_SIZE,
              "Decoding went on as soon as it could; what came just before each gap may be wrong. "

@@ -120,40 +120,13 @@ static struct error *read_feature_table(struct perf_file *file, const uint8_t *b
     return NULL;
 }
 
-/**
- * For a header that gives the records no size. They end where the feature table begins, whose first
- * entry points just past it; or at zeros, for room that was never written; or with the file.
- */
-static struct error *find_end_of_records(struct perf_file *file, struct cursor bitmap,
-                                         bool *has_table)
-{
-    uint64_t table_bytes = 0;
-    for (size_t i = 0; bitmap.left >= PERF_FEATURE_BITS / 8 && i < PERF_FEATURE_BITS / 8; i++)
-        table_bytes += SECTION_ENTRY_BYTES * (uint64_t)__builtin_popcount(bitmap.at[i]);
-
-    struct extent *records = &file->records;
-    records->size = file->source->size - records->offset;
-    struct record_reader reader = record_reader_over(*records, 32 * KIB);
-    struct error *error = NULL;
-    struct perf_record record;
-    for (bool found = true; found && !error;)
-        error = record_reader_next(&reader, &record, &found);
-    record_reader_free(&reader);
-    if (error || reader.stop != READER_DAMAGED)
-        return error;
-
-    uint8_t word[sizeof(uint64_t)];
-    TRY(source_read(file->source, reader.offset, word, sizeof(word)));
-    *has_table = table_bytes && load_u64(word) == reader.offset + table_bytes;
-    if (*has_table || load_u64(word) == 0)
-        records->size = reader.offset - records->offset;
-    return NULL;
-}
-
 static struct error *read_unfinished_file(struct perf_file *file, struct cursor bitmap)
 {
     bool has_table = false;
-    TRY(find_end_of_records(file, bitmap, &has_table));
+    uint64_t table_bytes = 0;
+    for (size_t i = 0; bitmap.left >= PERF_FEATURE_BITS / 8 && i < PERF_FEATURE_BITS / 8; i++)
+        table_bytes += SECTION_ENTRY_BYTES * (uint64_t)__builtin_popcount(bitmap.at[i]);
+    TRY(records_find_end(&file->records, table_bytes, &has_table));
     if (!has_table) {
         file->is_cut_off = true;
         notes_add(file->notes,

@@ -30,6 +30,26 @@ void record_reader_extend(struct record_reader *reader, bool expects_more)
         reader->stop = READER_RUNNING;
 }
 
+struct error *records_find_end(struct extent *records, uint64_t table_bytes, bool *has_table)
+{
+    records->size = records->source->size - records->offset;
+    struct record_reader reader = record_reader_over(*records, 32 * KIB);
+    struct error *error = NULL;
+    struct perf_record record;
+    for (bool found = true; found && !error;)
+        error = record_reader_next(&reader, &record, &found);
+    record_reader_free(&reader);
+    if (error || reader.stop != READER_DAMAGED)
+        return error;
+
+    uint8_t word[sizeof(uint64_t)];
+    TRY(source_read(records->source, reader.offset, word, sizeof(word)));
+    *has_table = table_bytes && load_u64(word) == reader.offset + table_bytes;
+    if (*has_table || load_u64(word) == 0)
+        records->size = reader.offset - records->offset;
+    return NULL;
+}
+
 static uint64_t declared_payload_size(const struct perf_record *record)
 {
     struct cursor body = record->body;

@@ -46,6 +46,14 @@ MUST_CHECK struct error *record_reader_next(struct record_reader *reader,
 /** Takes in all that has been appended to the source. */
 void record_reader_extend(struct record_reader *reader, bool expects_more);
 
+/**
+ * Sets the size of @records, for a header that gives none. They end at a feature table of
+ * @table_bytes, whose first entry points just past it; at zeros, which are room that was never
+ * written; or with the file.
+ */
+MUST_CHECK struct error *records_find_end(struct extent *records, uint64_t table_bytes,
+                                          bool *has_table);
+
 void record_reader_free(struct record_reader *reader);
 
 /** "MMAP2" and so on, or NULL if not known. simpleperf's types lie above RECORD_TYPE_LIMIT. */

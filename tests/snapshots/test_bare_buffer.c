@@ -239,6 +239,18 @@ static void bad_etmv3_packet_costs_no_later_sync_point(void **state)
                   "1 bad-packet");
 }
 
+static void info_says_only_what_is_known(void **state)
+{
+    (void)state;
+    put_file(".", "trace.bin", ETMV3_LAP, sizeof(ETMV3_LAP) - 1);
+    struct program_result result =
+        RUN_ETMSCOPE("info", "-i", "trace.bin", "--raw", "stream", "--reg", "ETMCR=0");
+    assert_contains(result.output, "13 bytes (raw) in 1 buffer\n");
+    assert_contains(result.output, "code in no known file, first at 0x1000: lost 1 time\n");
+    assert_null(strstr(result.output, "perf"));
+    program_result_free(&result);
+}
+
 static void elf_image_is_at_its_link_address_or_shifted(void **state)
 {
     (void)state;
@@ -324,6 +336,7 @@ int main(void)
         TEST(id_that_never_syncs_is_no_cpu),
         TEST(ptm_sync_is_found_after_any_padding),
         TEST(bad_etmv3_packet_costs_no_later_sync_point),
+        TEST(info_says_only_what_is_known),
         TEST(elf_image_is_at_its_link_address_or_shifted),
         TEST(registers_select_the_protocol),
         TEST(core_selects_the_numbering_of_exceptions),

@@ -1,26 +1,23 @@
 #include "base/tournament.h"
 
-static struct contender nobody(size_t seat)
-{
-    return (struct contender){UINT64_MAX, UINT64_MAX, seat};
-}
+static const struct contender nobody = {CONTENDER_LATEST, UINT64_MAX};
 
 static bool double_seats(struct tournament *tournament)
 {
     struct contender *old_tree = tournament->tree;
     size_t old_count = tournament->seat_count;
     size_t count = old_count ? 2 * old_count : 1;
-    struct contender *tree = calloc(2 * count, sizeof(*tree));
+    struct contender *tree = count >> SEAT_BITS ? NULL : calloc(2 * count, sizeof(*tree));
     if (!tree || !VEC_RESERVE(&tournament->free_seats, count)) {
         free(tree);
         return false;
     }
     for (size_t at = 0; at < 2 * count; at++)
-        tree[at] = nobody(0);
+        tree[at] = nobody;
     tournament->tree = tree;
     tournament->seat_count = count;
     for (size_t seat = 0; seat < old_count; seat++)
-        tournament_enter(tournament, old_tree[old_count + seat]);
+        tournament_enter(tournament, seat, old_tree[old_count + seat]);
     for (size_t seat = count; seat-- > old_count;)
         tournament->free_seats.items[tournament->free_seats.count++] = seat;
     free(old_tree);
@@ -37,7 +34,7 @@ bool tournament_take_seat(struct tournament *tournament, size_t *seat)
 
 void tournament_leave_seat(struct tournament *tournament, size_t seat)
 {
-    tournament_enter(tournament, nobody(seat));
+    tournament_enter(tournament, seat, nobody);
     tournament->free_seats.items[tournament->free_seats.count++] = seat;
 }
 

@@ -4,12 +4,27 @@
 
 #include "base/vec.h"
 
-/** Ordered by time, then by `order`, which must differ from entry to entry. */
-struct contender {
-    uint64_t time;
-    uint64_t order;
-    size_t seat;
+enum {
+    SEAT_BITS = 24
 };
+
+#define CONTENDER_LATEST (UINT64_MAX - 1)
+
+/** Two words, so that comparing them takes three instructions. */
+struct contender {
+    uint64_t time; // at most CONTENDER_LATEST
+    uint64_t rank; // breaks ties, and has the seat in its low bits
+};
+
+static inline struct contender contender_make(uint64_t time, uint64_t order, size_t seat)
+{
+    return (struct contender){min_u64(time, CONTENDER_LATEST), order << SEAT_BITS | seat};
+}
+
+static inline size_t contender_seat(struct contender contender)
+{
+    return (size_t)bit_field(contender.rank, SEAT_BITS - 1, 0);
+}
 
 struct tournament {
     struct contender *tree; // the winner is at 1, and the seats are from `seat_count` on
@@ -29,20 +44,19 @@ static inline const struct contender *tournament_winner(const struct tournament 
     return tournament->free_seats.count < tournament->seat_count ? &tournament->tree[1] : NULL;
 }
 
-/** Puts @entry in its seat. */
-static inline void tournament_enter(struct tournament *tournament, struct contender entry)
+/** Puts @entry in @seat, and returns the winner. */
+static inline struct contender tournament_enter(const struct tournament *tournament, size_t seat,
+                                                struct contender entry)
 {
     struct contender *tree = tournament->tree;
-    size_t at = tournament->seat_count + entry.seat;
-    for (; at > 1; at /= 2) {
+    for (size_t at = tournament->seat_count + seat; at > 1; at /= 2) {
         tree[at] = entry;
-        const struct contender *rival = &tree[at ^ 1];
+        struct contender rival = tree[at ^ 1];
         // With masks, since a compiler would turn ?: into a branch.
-        uint64_t loses = -(uint64_t)((rival->time < entry.time) |
-                                     ((rival->time == entry.time) & (rival->order < entry.order)));
-        entry.time ^= (entry.time ^ rival->time) & loses;
-        entry.order ^= (entry.order ^ rival->order) & loses;
-        entry.seat ^= (entry.seat ^ rival->seat) & (size_t)loses;
+        uint64_t loses = -(uint64_t)(rival.time < entry.time + (rival.rank < entry.rank));
+        entry.time ^= (entry.time ^ rival.time) & loses;
+        entry.rank ^= (entry.rank ^ rival.rank) & loses;
     }
     tree[1] = entry;
+    return entry;
 }

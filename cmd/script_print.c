@@ -101,6 +101,8 @@ static struct error *print_all(struct printing *printing)
             TRY(print_with_stacks(printing, sample));
         else if (sample->kind != SAMPLE_OF_EVENT_END)
             print_sample(printing, sample, NULL);
+        if (printing->queue && !printing->is_filtered && sample->kind == SAMPLE_OF_BRANCH)
+            sample_queue_add_branches(printing->queue, sampler);
     }
     sample_queue_free(TAKE(printing->queue));
     TRY(output_flush(session->output));

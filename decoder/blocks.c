@@ -65,12 +65,10 @@ NOT_INLINED static struct block *find_block(struct block_cache *cache, const str
 struct block *block_cache_get(struct block_cache *cache, const struct flow *flow,
                               struct known_region *region, struct position at)
 {
-    struct block **recent = block_cache_recent(cache, at.address);
-    const struct block *block = *recent;
-    if (unlikely(!block || block->ranges[0].start != at.address ||
-                 block->region_key != region->blocks_key || range_isa(&block->ranges[0]) != at.isa))
-        *recent = find_block(cache, flow, region, at);
-    return *recent;
+    struct block *block = block_cache_recall(cache, region->blocks_key, at);
+    if (unlikely(!block))
+        block = cache->recent[block_cache_recent_index(at)] = find_block(cache, flow, region, at);
+    return block;
 }
 
 void block_cache_trim(struct block_cache *cache)

@@ -30,9 +30,19 @@ struct block_cache {
     struct arena storage;
 };
 
-static inline struct block **block_cache_recent(struct block_cache *cache, uint64_t address)
+static inline size_t block_cache_recent_index(struct position at)
 {
-    return &cache->recent[address / 4 % RECENT_BLOCKS];
+    return (size_t)(at.address / 4 % RECENT_BLOCKS);
+}
+
+/** The block at @at in the region with that key, if it was got lately. Otherwise NULL. */
+static inline struct block *block_cache_recall(const struct block_cache *cache, size_t region_key,
+                                               struct position at)
+{
+    struct block *block = cache->recent[block_cache_recent_index(at)];
+    bool is_it = block && block->ranges[0].start == at.address && block->region_key == region_key &&
+                 range_isa(&block->ranges[0]) == at.isa;
+    return likely(is_it) ? block : NULL;
 }
 
 /** The block at @at in @region, which has an instruction there. NULL if there is no memory. */

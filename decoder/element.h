@@ -43,6 +43,14 @@ struct element {
     struct pe_context context; // with only the IDs that the packet carries
 };
 
+/** Atoms, and then an address with no context. Most of a trace is one of these after another. */
+struct stride {
+    uint64_t atoms;
+    uint64_t address;
+    uint32_t count;
+    bool is_thumb;
+};
+
 static inline bool element_is_p0(const struct element *element)
 {
     return element->kind <= ELEMENT_PLACEHOLDER;

@@ -15,7 +15,8 @@ struct engine {
     /** Adds all that is certain to the flow, and forgets the rest. */
     void (*stop)(struct engine *engine);
     void (*free)(struct engine *engine);
-    bool takes_joined_atoms; // set by begin()
+    /** Set by begin(), if it has one that takes elements as they come, and atoms joined. */
+    struct walker *direct_walker;
 };
 
 /** These return NULL if there is no memory. */

@@ -37,7 +37,7 @@ static struct error *begin(struct engine *engine, const struct decoder_input *in
     walker_begin(&fast->walker, flow);
     speculation_begin(&fast->speculation, flow, take_committed, &fast->walker);
     engine->take = input->settings->idr8 ? take_speculative : take_certain;
-    engine->takes_joined_atoms = !input->settings->idr8;
+    engine->direct_walker = input->settings->idr8 ? NULL : &fast->walker;
     return NULL;
 }
 

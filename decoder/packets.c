@@ -46,13 +46,18 @@ static void read_context(struct packet_reader *reader, const ocsd_etmv4_i_pkt *p
     };
 }
 
+static uint64_t address_of(const struct packet_reader *reader, const ocsd_etmv4_i_pkt *packet)
+{
+    // On a change to AArch32, OpenCSD leaves the top half of the last 64-bit address in place.
+    return reader->is_aarch64 ? packet->v_addr.val : (uint32_t)packet->v_addr.val;
+}
+
 static void read_address(const struct packet_reader *reader, const ocsd_etmv4_i_pkt *packet,
                          struct element *element)
 {
     element->has_address = true;
     element->is_thumb = packet->v_addr_ISA;
-    // On a change to AArch32, OpenCSD leaves the top half of the last 64-bit address in place.
-    element->value = reader->is_aarch64 ? packet->v_addr.val : (uint32_t)packet->v_addr.val;
+    element->value = address_of(reader, packet);
 }
 
 /** OpenCSD before 1.6.1 takes format 2's flag from the wrong byte. */
@@ -154,23 +159,26 @@ static void read_rare_packet(struct packet_reader *reader, const ocsd_etmv4_i_pk
     }
 }
 
+/** The types are the packets' header bytes, and these run from an exact match to 64 bits. */
+static bool is_plain_address(ocsd_etmv4_i_pkt_type type)
+{
+    return type >= ETM4_PKT_I_ADDR_MATCH && type <= ETM4_PKT_I_ADDR_L_64IS1;
+}
+
 static void read_packet(struct packet_reader *reader, const ocsd_etmv4_i_pkt *packet,
                         const uint8_t *bytes, struct element *element)
 {
+    if (is_plain_address(packet->type)) {
+        element->kind = ELEMENT_ADDRESS;
+        read_address(reader, packet, element);
+        return;
+    }
     switch (packet->type) {
     case ETM4_PKT_I_ADDR_CTXT_L_32IS0:
     case ETM4_PKT_I_ADDR_CTXT_L_32IS1:
     case ETM4_PKT_I_ADDR_CTXT_L_64IS0:
     case ETM4_PKT_I_ADDR_CTXT_L_64IS1:
         read_context(reader, packet, element);
-        __attribute__((fallthrough));
-    case ETM4_PKT_I_ADDR_MATCH:
-    case ETM4_PKT_I_ADDR_S_IS0:
-    case ETM4_PKT_I_ADDR_S_IS1:
-    case ETM4_PKT_I_ADDR_L_32IS0:
-    case ETM4_PKT_I_ADDR_L_32IS1:
-    case ETM4_PKT_I_ADDR_L_64IS0:
-    case ETM4_PKT_I_ADDR_L_64IS1:
         element->kind = ELEMENT_ADDRESS;
         read_address(reader, packet, element);
         break;
@@ -242,6 +250,22 @@ NOT_INLINED static void take_other_packet(struct packet_reader *reader, uint32_t
     give(reader, &element);
 }
 
+NOT_INLINED static void take_address(struct packet_reader *reader, uint32_t offset,
+                                     const ocsd_etmv4_i_pkt *packet, uint32_t size,
+                                     const uint8_t *bytes)
+{
+    struct element *atoms = &reader->atoms;
+    struct stride stride = {atoms->value, address_of(reader, packet), atoms->count,
+                            packet->v_addr_ISA};
+    if (likely(atoms->count && reader->on_stride && !reader->is_stopped &&
+               reader->on_stride(reader->context, &stride))) {
+        atoms->value = atoms->count = atoms->size = 0;
+        reader->whole_until = (size_t)offset + size;
+    } else {
+        take_other_packet(reader, offset, packet, size, bytes);
+    }
+}
+
 /** Two packets in three are atoms, and cost no more than this. */
 static void on_packet(const void *context, ocsd_datapath_op_t operation, ocsd_trc_index_t offset,
                       const void *data, uint32_t size, const uint8_t *bytes)
@@ -252,7 +276,10 @@ static void on_packet(const void *context, ocsd_datapath_op_t operation, ocsd_tr
         return;
     if (packet->type < ETM4_PKT_I_ATOM_F6 || packet->type > ETM4_PKT_I_ATOM_F3 ||
         unlikely(reader->awaits_address)) {
-        take_other_packet(reader, (uint32_t)offset, packet, size, bytes);
+        if (likely(is_plain_address(packet->type)))
+            take_address(reader, (uint32_t)offset, packet, size, bytes);
+        else
+            take_other_packet(reader, (uint32_t)offset, packet, size, bytes);
         return;
     }
     struct element *atoms = &reader->atoms;

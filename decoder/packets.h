@@ -7,6 +7,9 @@
 /** Must not move once it has been used. A zeroed one is ready for packet_reader_begin(). */
 struct packet_reader {
     element_fn *on_element;
+    /** Optional. Offered joined atoms and the plain address after them; false if it takes neither.
+     */
+    bool (*on_stride)(void *context, const struct stride *stride);
     void *context;
     bool joins_atoms;   // gives a row of atom packets as one element
     bool is_stopped;    // set it from on_element to skip the rest of what is being read

@@ -1,5 +1,7 @@
 #include "decoder/part.h"
 
+#include "decoder/walker.h"
+
 enum {
     HEADER_IGNORE = 0x70
 };
@@ -180,6 +182,14 @@ static void on_element(void *context, const struct element *element)
     }
 }
 
+static bool on_stride(void *context, const struct stride *stride)
+{
+    const struct part *part = context;
+    // A newcomer has to see each address.
+    return part->state == IN_SYNC && !part->self.is_watched && !part->successor.is_watched &&
+           walker_try_stride(part->engine->direct_walker, stride);
+}
+
 /**
  * Sync points are found by their bytes, not by parsing, so that a damaged packet cannot swallow
  * one, and so that the result does not depend on where the stream was cut.
@@ -210,7 +220,8 @@ struct error *part_decode(const struct decoder_input *input, struct packet_reade
         .flow = flow,
         .self.is_watched = input->follows_part,
     };
-    reader->joins_atoms = engine->takes_joined_atoms;
+    reader->joins_atoms = engine->direct_walker != NULL;
+    reader->on_stride = engine->direct_walker ? on_stride : NULL;
     TRY(packet_reader_begin(reader, input->settings, on_element, &part));
 
     size_t start = decoder_find_sync(input->bytes, input->size, 0);

@@ -35,10 +35,14 @@ static bool is_located(const struct walker *walker)
     return walker->state != POSITION_UNKNOWN && walker->flow->has_context;
 }
 
+static enum isa isa_of(const struct walker *walker, bool is_thumb)
+{
+    return walker->flow->context.is_aarch64 ? ISA_A64 : is_thumb ? ISA_T32 : ISA_A32;
+}
+
 static struct position position_of(const struct walker *walker, const struct element *element)
 {
-    enum isa isa = element->is_thumb ? ISA_T32 : ISA_A32;
-    return (struct position){element->value, walker->flow->context.is_aarch64 ? ISA_A64 : isa};
+    return (struct position){element->value, isa_of(walker, element->is_thumb)};
 }
 
 /** Something ran before an address came, so the last indirect branch went where the stack says. */
@@ -161,8 +165,48 @@ static void go_to_target(struct walker *walker, struct position target)
         walker_lose_position(walker);
     }
     go_to_given(walker, target);
-    // It is wanted at the next atoms, and OpenCSD has those to parse meanwhile.
-    __builtin_prefetch(*block_cache_recent(&walker->blocks, target.address));
+}
+
+/** Like look_up_block(), but gives up where that would have to read code or begin a gap. */
+NOT_INLINED static bool recall_block(struct walker *walker)
+{
+    if (walker->state != POSITION_GIVEN || !is_located(walker))
+        return false;
+    const struct known_region *region = flow_find_region(walker->flow, walker->position.address);
+    walker->block = block_cache_recall(&walker->blocks, region->blocks_key, walker->position);
+    if (walker->block)
+        flow_enter_region(walker->flow, &region->code);
+    return walker->block != NULL;
+}
+
+bool walker_try_stride(struct walker *walker, const struct stride *stride)
+{
+    struct decoder_output *output = walker->flow->output;
+    if (unlikely(walker->flow->is_scope_stale || walker->q_awaits_address ||
+                 walker->uses_return_stack ||
+                 output->ranges.capacity - output->ranges.count < stride->count))
+        return false;
+    if (unlikely(!walker->block && !recall_block(walker)))
+        return false;
+    const struct block *block = walker->block;
+    struct position target = {stride->address, isa_of(walker, stride->is_thumb)};
+    struct block *next = block_cache_recall(&walker->blocks, block->region_key, target);
+
+    struct range *range = output->ranges.items + output->ranges.count;
+    uint64_t atoms = stride->atoms;
+    for (const struct range *last = range + stride->count - 1; range < last; atoms >>= 1) {
+        *range++ = block->ranges[atoms & 1];
+        block = block->next[atoms & 1];
+        if (unlikely(!block))
+            return false;
+    }
+    if (unlikely(!atoms || !exit_is_indirect(block->ranges[1].exit)))
+        return false;
+    *range = block->ranges[1];
+    output->ranges.count += stride->count;
+    move_to(walker, target, POSITION_GIVEN);
+    walker->block = next;
+    return true;
 }
 
 /** Where @count instructions from the position end, if no branch comes before the @last; or 0. */

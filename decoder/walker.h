@@ -30,6 +30,12 @@ void walker_begin(struct walker *walker, struct flow *flow);
 /** Takes an element that is certain. */
 void walker_take(struct walker *walker, const struct element *element);
 
+/**
+ * Takes both parts of @stride if that is simple: its atoms follow links to an indirect branch.
+ * Otherwise returns false, and they must be given to walker_take().
+ */
+bool walker_try_stride(struct walker *walker, const struct stride *stride);
+
 /** Forgets the position, as after a gap. */
 void walker_lose_position(struct walker *walker);
 

@@ -1,10 +1,26 @@
 #include "export/body_cache.h"
 
+#include <sys/mman.h>
+
 _Static_assert((int)LONGEST_CACHED_BODY <= (int)OUTPUT_LONGEST_FIELD,
                "a cached body must fit in output_room()");
 
-NOT_INLINED void body_cache_write_new(struct cached_body *slot, struct sample_printer *printer,
-                                      const struct body_key *key)
+struct body_cache *body_caches_new(size_t count)
+{
+    // Unlike calloc(), this aligns the slots with cache lines.
+    void *caches = mmap(NULL, count * sizeof(struct body_cache), PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return caches == MAP_FAILED ? NULL : caches;
+}
+
+void body_caches_free(struct body_cache *caches, size_t count)
+{
+    if (caches)
+        munmap(caches, count * sizeof(*caches));
+}
+
+NOT_INLINED void body_cache_write_new(struct body_cache *cache, struct cached_body *slot,
+                                      struct sample_printer *printer, const struct body_key *key)
 {
     enum sample_kind kind = (enum sample_kind)bit_field(key->details, 15, 8);
     struct sample sample = {
@@ -27,5 +43,8 @@ NOT_INLINED void body_cache_write_new(struct cached_body *slot, struct sample_pr
         return;
     slot->key = *key;
     slot->size = size;
-    memcpy(slot->text, output->buffer + start, size);
+    size_t short_size = (size_t)min_u64(size, SHORT_CACHED_BODY);
+    memcpy(slot->text, output->buffer + start, short_size);
+    memcpy(cache->long_ends[slot - cache->slots], output->buffer + start + short_size,
+           size - short_size);
 }

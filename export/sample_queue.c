@@ -39,6 +39,7 @@ struct page {
 /** The head of a lane's last line, which the next can share if it is on the same page. */
 struct origin {
     uint64_t page_number;
+    uint64_t event_number;
     struct task task;
     int32_t cpu;
     uint8_t privilege;
@@ -85,14 +86,14 @@ static void write_head(struct output *text, const uint8_t *heads, struct head he
 }
 
 static void write_line(struct page *page, struct sample_printer *printer, const struct line *line,
-                       struct cached_body *slot)
+                       struct body_cache *cache, struct cached_body *slot)
 {
     write_head(&page->text, page->heads.items, line->head);
     if (unlikely(!body_key_is_set(&line->body)))
         return;
     if (page->queue->shows_time)
         sample_printer_write_time(printer, line->time);
-    body_cache_write(slot, printer, &line->body);
+    body_cache_write(cache, slot, printer, &line->body);
 }
 
 static void format_page(struct errand *errand, unsigned worker)
@@ -106,7 +107,7 @@ static void format_page(struct errand *errand, unsigned worker)
     for (size_t i = 0; i < page->line_count + LINES_AHEAD; i++) {
         struct cached_body **slot = &slots[i % LINES_AHEAD];
         if (i >= LINES_AHEAD)
-            write_line(page, &printer, &page->lines[i - LINES_AHEAD], *slot);
+            write_line(page, &printer, &page->lines[i - LINES_AHEAD], cache, *slot);
         if (i < page->line_count)
             *slot = body_cache_find(cache, &page->lines[i].body);
     }
@@ -145,11 +146,11 @@ struct error *sample_queue_new(const struct sample_printer *printer, struct work
         threads == 1 ? 1 : (size_t)min_u64((uint64_t)threads * PAGES_FOR_EACH_THREAD, MOST_PAGES);
     struct sample_queue *queue = calloc(1, sizeof(*queue));
     struct page *pages = calloc(page_count, sizeof(*pages));
-    struct body_cache *caches = calloc(threads, sizeof(*caches));
+    struct body_cache *caches = body_caches_new(threads);
     if (!queue || !pages || !caches) {
         free(queue);
         free(pages);
-        free(caches);
+        body_caches_free(caches, threads);
         return error_no_memory();
     }
     for (struct page *page = pages; page < pages + page_count; page++) {
@@ -186,16 +187,34 @@ NOT_INLINED static struct head make_head(struct sample_queue *queue, const struc
     return (struct head){(uint32_t)start, (uint32_t)(queue->page->heads.count - start)};
 }
 
-static struct head find_head(struct sample_queue *queue, const struct sample *sample)
+NOT_INLINED static void update_origin(struct sample_queue *queue, struct origin *origin,
+                                      const struct event *event)
 {
-    const struct event *event = sample->event;
+    if (origin->page_number != queue->page_number || origin->cpu != event->cpu ||
+        origin->privilege != event->privilege ||
+        memcmp(&origin->task, &event->task, sizeof(event->task)) != 0) {
+        const struct sample sample = {.kind = SAMPLE_OF_BRANCH, .event = event};
+        *origin = (struct origin){queue->page_number, 0,
+                                  event->task,        event->cpu,
+                                  event->privilege,   make_head(queue, &sample, false)};
+    }
+    origin->event_number = event->number;
+}
+
+static inline struct head find_head(struct sample_queue *queue, const struct event *event)
+{
     struct origin *origin = &queue->origins[event->lane % RECENT_ORIGINS];
-    if (unlikely(origin->page_number != queue->page_number || origin->cpu != event->cpu ||
-                 origin->privilege != event->privilege ||
-                 memcmp(&origin->task, &event->task, sizeof(event->task)) != 0))
-        *origin = (struct origin){queue->page_number, event->task, event->cpu, event->privilege,
-                                  make_head(queue, sample, false)};
+    if (unlikely(origin->event_number != event->number ||
+                 origin->page_number != queue->page_number))
+        update_origin(queue, origin, event);
     return origin->head;
+}
+
+static void turn_page_if_full(struct sample_queue *queue)
+{
+    const struct page *page = queue->page;
+    if (unlikely(page->line_count == LINES_IN_PAGE || page->heads.count > OUTPUT_BUFFER_BYTES))
+        turn_page(queue);
 }
 
 void sample_queue_add(struct sample_queue *queue, const struct sample *sample)
@@ -203,15 +222,31 @@ void sample_queue_add(struct sample_queue *queue, const struct sample *sample)
     struct page *page = queue->page;
     struct line *line = &page->lines[page->line_count++];
     if (likely(sample->kind == SAMPLE_OF_BRANCH || sample->kind == SAMPLE_OF_INSTRUCTION)) {
-        line->head = find_head(queue, sample);
+        line->head = find_head(queue, sample->event);
         line->body = body_key_of(sample);
         if (queue->shows_time)
             line->time = sample_printer_take_time(&queue->printer, sample->time);
     } else {
         *line = (struct line){.head = make_head(queue, sample, true)};
     }
-    if (unlikely(page->line_count == LINES_IN_PAGE || page->heads.count > OUTPUT_BUFFER_BYTES))
-        turn_page(queue);
+    turn_page_if_full(queue);
+}
+
+void sample_queue_add_branches(struct sample_queue *queue, struct sampler *sampler)
+{
+    struct inner_branch branches[LINES_IN_PAGE];
+    struct page *page = queue->page;
+    size_t count = sampler_next_branches(sampler, branches, LINES_IN_PAGE - page->line_count);
+    struct line *line = &page->lines[page->line_count];
+    for (const struct inner_branch *branch = branches; branch < branches + count;
+         branch++, line++) {
+        line->head = find_head(queue, branch->event);
+        line->body = body_key_of_branch(branch);
+        if (queue->shows_time)
+            line->time = sample_printer_take_time(&queue->printer, branch->time);
+    }
+    page->line_count += count;
+    turn_page_if_full(queue);
 }
 
 void sample_queue_free(struct sample_queue *queue)
@@ -226,6 +261,6 @@ void sample_queue_free(struct sample_queue *queue)
         VEC_FREE(&page->overflow);
     }
     free(queue->pages);
-    free(queue->caches);
+    body_caches_free(queue->caches, workers_count(queue->workers));
     free(queue);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "export/sample_text.h"
+#include "timeline/sampler.h"
 #include "timeline/workers.h"
 
 struct sample_queue;
@@ -16,6 +17,9 @@ MUST_CHECK struct error *sample_queue_new(const struct sample_printer *printer,
 
 /** A failure is left in the output. */
 void sample_queue_add(struct sample_queue *queue, const struct sample *sample);
+
+/** Adds the inner branches that @sampler has next, if any, at a fraction of the cost. */
+void sample_queue_add_branches(struct sample_queue *queue, struct sampler *sampler);
 
 /** Writes what is left. */
 void sample_queue_free(struct sample_queue *queue);

@@ -62,8 +62,9 @@ struct event {
 
     uint64_t time; // instructions are spread evenly after this, up to and including `end_time`
     uint64_t end_time;
-    uint64_t pace; // the time for each instruction, in fixed point
-    uint64_t tick; // orders events of equal time
+    uint64_t pace;   // the time for each instruction, in fixed point
+    uint64_t tick;   // orders events of equal time
+    uint64_t number; // of a decoded event, in the order in which a timeline gives them, from 1
 
     uint64_t address; // the first instruction, the preferred return address, or where a gap begins
     const struct map *map; // there; may be NULL, but not for ranges

@@ -62,3 +62,23 @@ struct sample {
     uint32_t range_index;                 // of the range that holds `ip`, in a batch
     const struct branch_history *history; // NULL unless it was asked for
 };
+
+/** The flags of a taken branch, but for those of a return from an exception. */
+static inline uint32_t range_branch_flags(const struct range *range)
+{
+    static const uint8_t by_exit[] = {
+        [EXIT_CALL] = BRANCH_CALL,
+        [EXIT_INDIRECT_CALL] = BRANCH_CALL,
+        [EXIT_RETURN] = BRANCH_RETURN,
+        [EXIT_EXCEPTION_RETURN] = BRANCH_RETURN,
+    };
+    return BRANCH_ANY | by_exit[range->exit] |
+           (range->flags & RANGE_CONDITIONAL ? BRANCH_CONDITIONAL : 0);
+}
+
+/** A taken branch from one range of a batch to the next: the commonest sample, in short. */
+struct inner_branch {
+    const struct event *event;
+    const struct range *range;
+    uint64_t time;
+};

@@ -68,21 +68,29 @@ static struct error *begin_event(struct sampler *sampler, const struct event *ev
     while (sampler->seated.count <= seat)
         TRY_ALLOC(VEC_PUSH(&sampler->seated, NULL));
     sampler->seated.items[seat] = *track;
-    tournament_enter(&sampler->pending,
-                     (struct contender){(*track)->sample.time, sampler->events_taken++, seat});
+    tournament_enter(&sampler->pending, seat,
+                     contender_make(track_time(*track), sampler->events_taken++, seat));
     return NULL;
 }
 
-static void advance_top(struct sampler *sampler)
+/** Moves the track of @top, the winner, on. Returns the next winner, unless there is none. */
+static inline struct contender advance(struct sampler *sampler, struct contender top)
 {
-    struct contender top = *tournament_winner(&sampler->pending);
-    struct track *track = sampler->seated.items[top.seat];
-    if (track_advance(track)) {
-        top.time = track->sample.time;
-        tournament_enter(&sampler->pending, top);
-    } else {
-        tournament_leave_seat(&sampler->pending, top.seat);
+    size_t seat = contender_seat(top);
+    struct track *track = sampler->seated.items[seat];
+    if (likely(track_advance(track))) {
+        top.time = min_u64(track_time(track), CONTENDER_LATEST);
+        return tournament_enter(&sampler->pending, seat, top);
     }
+    tournament_leave_seat(&sampler->pending, seat);
+    return sampler->pending.tree[1];
+}
+
+static void advance_if_given(struct sampler *sampler)
+{
+    if (sampler->top_is_given)
+        advance(sampler, sampler->pending.tree[1]);
+    sampler->top_is_given = false;
 }
 
 static const struct sample *sample_of_record(struct sampler *sampler, const struct event *event)
@@ -111,7 +119,7 @@ static bool give_top(struct sampler *sampler, const struct sample **sample)
     const struct contender *top = tournament_winner(&sampler->pending);
     sampler->top_is_given = top && top->time <= sampler->next_event_time;
     if (sampler->top_is_given)
-        *sample = &sampler->seated.items[top->seat]->sample;
+        *sample = track_sample(sampler->seated.items[contender_seat(*top)]);
     return sampler->top_is_given;
 }
 
@@ -137,10 +145,26 @@ NOT_INLINED static struct error *take_events(struct sampler *sampler, const stru
 
 struct error *sampler_next(struct sampler *sampler, const struct sample **sample)
 {
-    if (likely(sampler->top_is_given)) {
-        advance_top(sampler);
-        if (likely(give_top(sampler, sample)))
-            return NULL;
-    }
+    advance_if_given(sampler);
+    if (likely(sampler->knows_next_event && give_top(sampler, sample)))
+        return NULL;
     return take_events(sampler, sample);
+}
+
+size_t sampler_next_branches(struct sampler *sampler, struct inner_branch *branches, size_t most)
+{
+    advance_if_given(sampler);
+    if (!sampler->knows_next_event || !tournament_winner(&sampler->pending))
+        return 0;
+    // An empty tournament's winner is later than this.
+    uint64_t latest = min_u64(sampler->next_event_time, CONTENDER_LATEST - 1);
+    size_t count = 0;
+    for (struct contender top = sampler->pending.tree[1]; top.time <= latest && count < most;
+         top = advance(sampler, top)) {
+        const struct track *track = sampler->seated.items[contender_seat(top)];
+        if (unlikely(!track->branch))
+            break;
+        branches[count++] = (struct inner_branch){track->event, track->branch->range, top.time};
+    }
+    return count;
 }

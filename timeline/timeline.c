@@ -18,6 +18,7 @@ struct timeline {
     uint64_t next_recorded_time;
     bool is_settled; // the heap's top has its head, and `next_recorded_time` is up to date
     uint64_t now;
+    uint64_t events_given;
     uint64_t last_time; // that is wanted
 
     uint64_t bytes_in_all;
@@ -255,6 +256,7 @@ struct error *timeline_next(struct timeline *timeline, const struct event **out)
         timeline->tally.is_partial |= timeline->lanes_by_time.count > 0;
     } else if (lane) {
         TRY(lane_pop(lane, &timeline->supply, timeline->now, &event));
+        event->number = ++timeline->events_given;
         requeue_top(timeline, lane);
     } else if (timeline->recorded.by_time.count) {
         event = recorded_reader_pop(&timeline->recorded);

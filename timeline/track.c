@@ -152,22 +152,24 @@ static void find_branches(struct track *track)
     const struct event *event = track->event;
     uint32_t end =
         (uint32_t)min_u64(event->range_count - 1, (uint64_t)track->range + BRANCHES_AT_ONCE);
+    const struct event batch = *event; // a copy, which the stores below cannot change
     uint64_t limit = track->due;
     uint64_t offset = track->range_offset;
-    uint32_t count = 0;
-    uint32_t index = track->range;
-    for (; index < end; index++) {
-        const struct range *range = &event->ranges[index];
+    struct taken_branch *found = track->found;
+    const struct range *range = batch.ranges + track->range;
+    for (; range < batch.ranges + end; range++) {
         if (unlikely(offset + range->instructions > limit || range->exit == EXIT_EXCEPTION_RETURN))
             break;
         offset += range->instructions;
-        track->found[count] = (struct taken_branch){event_time_of(event, offset - 1), index};
-        count += range_is_taken(range);
+        *found = (struct taken_branch){event_time_of(&batch, offset - 1), range};
+        found += range_is_taken(range);
     }
-    track->range = index;
+    track->range = (uint32_t)(range - batch.ranges);
     track->range_offset = offset;
-    track->found_count = count;
-    track->found_given = 0;
+    if (found > track->found) {
+        track->branch = track->found;
+        track->last_found = found - 1;
+    }
 }
 
 static bool advance_in_ranges(struct track *track)
@@ -180,10 +182,9 @@ static bool advance_in_ranges(struct track *track)
            (needs_branches || track->due < event->instructions)) {
         if (wants_all_branches)
             find_branches(track);
-        if (track->found_given < track->found_count) {
+        if (track->branch) {
             offer_branch(track, &(struct branch){0, 0, event->map, event->map}, BRANCH_ANY, ISA_A64,
                          0);
-            track_take_found(track);
             return true;
         }
         const struct range *range = &event->ranges[track->range];
@@ -271,6 +272,7 @@ static bool offer_remainder(struct track *track)
 
 bool track_advance_slowly(struct track *track)
 {
+    track->branch = track->last_found = NULL;
     if (track->step == STEP_START) {
         track->step = STEP_BODY;
         if (offer_start(track))

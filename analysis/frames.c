@@ -83,7 +83,8 @@ static bool frame_holds(const struct frame *frame, const struct move *move)
 static bool is_at_entry(const struct move *move)
 {
     const struct function *function = move->span.function;
-    return function->symbol && map_offset_of(move->to.map, move->to.address) == function->entry;
+    return function->symbol && move->to.map &&
+           map_offset_of(move->to.map, move->to.address) == function->entry;
 }
 
 static struct error *jump(const struct move *move)

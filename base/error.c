@@ -7,12 +7,7 @@
 #include <string.h>
 
 // Never written to: it is not const only because errors are handed around as owned pointers.
-static struct error no_memory = {ERROR_NO_MEMORY, "out of memory"};
-
-struct error *error_no_memory(void)
-{
-    return &no_memory;
-}
+struct error error_of_no_memory = {ERROR_NO_MEMORY, "out of memory"};
 
 PRINTF_LIKE(3, 0)
 static struct error *error_format(enum error_code code, const char *cause, const char *format,
@@ -55,6 +50,6 @@ struct error *error_from_errno(const char *format, ...)
 
 void error_free(struct error *error)
 {
-    if (error != &no_memory)
+    if (error != &error_of_no_memory)
         free(error);
 }

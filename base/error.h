@@ -24,8 +24,13 @@ PRINTF_LIKE(2, 3) struct error *error_new(enum error_code code, const char *form
 MUST_CHECK __attribute__((returns_nonnull))
 PRINTF_LIKE(1, 2) struct error *error_from_errno(const char *format, ...);
 
-/** Allocates nothing. */
-MUST_CHECK __attribute__((returns_nonnull)) struct error *error_no_memory(void);
+extern struct error error_of_no_memory;
+
+/** Allocates nothing. Inline, because clang-tidy 14 does not believe returns_nonnull. */
+MUST_CHECK static inline struct error *error_no_memory(void)
+{
+    return &error_of_no_memory;
+}
 
 void error_free(struct error *error);
 DEFINE_AUTO(error_free, error)

@@ -48,7 +48,7 @@ static void write_name(struct output *output, const struct symbol *symbol, const
                        uint64_t address, bool with_offset)
 {
     output_text(output, symbol ? symbol->name : UNKNOWN_NAME);
-    if (symbol && with_offset) {
+    if (map && symbol && with_offset) {
         output_string(output, "+0x");
         output_hex(output, map_offset_of(map, address) - symbol->start, 0, ' ');
     }

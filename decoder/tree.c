@@ -67,8 +67,10 @@ static ocsd_err_t create_decoder(dcd_tree_handle_t handle, const struct trace_se
 
 static ocsd_err_t add_code_reader(const struct tree_pool *pool, dcd_tree_handle_t handle)
 {
-    return ocsd_dt_add_callback_mem_acc(handle, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, pool->read_code,
-                                        pool->context);
+    // In the last bytes of memory a sum wraps in OpenCSD's cache, which then reads far outside it.
+    const uint64_t last_address = UINT64_MAX - 4 * KIB;
+    return ocsd_dt_add_callback_mem_acc(handle, 0, last_address, OCSD_MEM_SPACE_ANY,
+                                        pool->read_code, pool->context);
 }
 
 static ocsd_err_t tree_set_up(const struct tree_pool *pool, const struct tree *tree)

@@ -47,8 +47,9 @@ static size_t decode(struct random_story *story, enum engine_kind engine, step_l
     VEC_FOR (range, &output.ranges) {
         const uint8_t *code = story->code + (range->start - CODE_ADDRESS);
         for (uint32_t i = 0; i < range->instructions; i++)
-            assert_true(VEC_PUSH(steps, range_address_of(range, code, i)));
-        *VEC_LAST(steps) += range_is_taken(range);
+            assert_true(
+                VEC_PUSH(steps, range_address_of(range, code, i) +
+                                    (i + 1 == range->instructions && range_is_taken(range))));
     }
     size_t gaps = 0;
     VEC_FOR (event, &output.events)
@@ -59,7 +60,7 @@ static size_t decode(struct random_story *story, enum engine_kind engine, step_l
 
 static bool steps_equal(const uint64_t *a, const uint64_t *b, size_t count)
 {
-    return memcmp(a, b, count * sizeof(*a)) == 0;
+    return a && b && memcmp(a, b, count * sizeof(*a)) == 0;
 }
 
 static void check_whole(struct random_story *story, enum engine_kind engine, uint64_t seed)

@@ -168,11 +168,15 @@ static void write_event(const struct line *line)
         code_write_flags(output, sample->flags);
 }
 
+static struct place_parts parts_of(const struct line *line)
+{
+    return (struct place_parts){shows(line, FIELD_SYM), shows(line, FIELD_SYMOFF),
+                                shows(line, FIELD_DSO)};
+}
+
 static void write_place(const struct line *line, const struct map *map, uint64_t address)
 {
-    struct place_parts parts = {shows(line, FIELD_SYM), shows(line, FIELD_SYMOFF),
-                                shows(line, FIELD_DSO)};
-    code_write_place(line->output, map, address, parts);
+    code_write_place(line->output, map, address, parts_of(line));
 }
 
 /** For the addresses in a recorded sample, which come with no map. */
@@ -187,10 +191,11 @@ static const struct map *recorded_map(const struct line *line, uint64_t address)
     return map ? map : machine_find_map(machine, NULL, true, address, event->time);
 }
 
-static void write_frame(const struct line *line, const struct map *map, uint64_t address)
+static void write_frame(const struct line *line, const struct map *map, uint64_t address,
+                        bool follows_call)
 {
     output_char(line->output, '\t');
-    write_place(line, map, address);
+    code_write_frame(line->output, map, address, follows_call, parts_of(line));
     output_char(line->output, '\n');
 }
 
@@ -201,7 +206,7 @@ static void write_recorded_stack(const struct line *line)
     for (struct cursor chain = line->recorded->fields.callchain; chain.left && left;) {
         uint64_t address = cursor_u64(&chain);
         if (address < CALLCHAIN_FIRST_MARKER) {
-            write_frame(line, recorded_map(line, address), address);
+            write_frame(line, recorded_map(line, address), address, false);
             left--;
         }
     }
@@ -211,11 +216,11 @@ static void write_recorded_stack(const struct line *line)
 static void write_rebuilt_stack(const struct line *line)
 {
     output_char(line->output, '\n');
-    write_frame(line, line->sample->map, line->sample->ip);
+    write_frame(line, line->sample->map, line->sample->ip, false);
     size_t left = line->printer->max_rebuilt_frames - 1;
     for (size_t depth = line->stack->frames.count; depth > 1 && left > 0; depth--, left--) {
         const struct frame *frame = &line->stack->frames.items[depth - 1];
-        write_frame(line, frame->caller_map, frame->return_address);
+        write_frame(line, frame->caller_map, frame->return_address, frame->origin == CAUSE_CALL);
     }
 }
 

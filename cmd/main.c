@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cmd/command.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -160,7 +161,9 @@ int main(int argc, char **argv)
     if (error) {
         progress_bar_erase(&session.progress);
         error_free(output_flush(&output)); // what was made before the failure is still true
-        terminal_say("error", error->message);
+        // A live run blocks SIGPIPE to tidy up, but a reader that has had enough is still no fault.
+        if (output.failure != EPIPE)
+            terminal_say("error", error->message);
         session.status = STATUS_FAILED;
     }
     error_free(error);

@@ -286,6 +286,18 @@ static void losses_are_shown_and_counted(void **state)
     free(lines);
 }
 
+static void a_reader_that_has_had_enough_ends_it_quietly(void **state)
+{
+    (void)state;
+    skip_for(no_tracing);
+    struct program_result result =
+        RUN_COMMAND("sh", "-c", "\"$0\" trace -q --no-bpf -- " WORKLOAD " loop 5000 | head -n 1",
+                    program_path());
+    assert_contains(result.output, "): ");
+    assert_string_equal(result.errors, "");
+    program_result_free(&result);
+}
+
 static void a_recording_by_perf_has_its_calls_and_chains(void **state)
 {
     (void)state;
@@ -328,6 +340,7 @@ int main(void)
         cmocka_unit_test(a_restart_and_an_exec_by_a_thread_are_followed),
         cmocka_unit_test(a_running_process_has_its_descriptors_named),
         cmocka_unit_test(losses_are_shown_and_counted),
+        cmocka_unit_test(a_reader_that_has_had_enough_ends_it_quietly),
         cmocka_unit_test(a_recording_by_perf_has_its_calls_and_chains),
         cmocka_unit_test(wrong_requests_are_refused),
     };

@@ -67,16 +67,28 @@ struct error *selection_add(struct selection *selection, const char *name)
     return error;
 }
 
+/** "switch" of sched:sched_switch: many events begin with their system, which people leave out. */
+static const char *short_name(const char *name)
+{
+    const char *event = without_system(name);
+    size_t length = system_length(name);
+    return strncmp(event, name, length) == 0 && event[length] == '_' ? event + length + 1 : event;
+}
+
 /** Takes the name whose event part is nearest to @typed's out of @names. NULL if none is near. */
 static const char *take_nearest(name_list *names, const char *typed)
 {
     struct nearest_word nearest = {.typed = without_system(typed)};
-    VEC_FOR (name, names)
+    VEC_FOR (name, names) {
         nearest_word_consider(&nearest, without_system(*name));
+        if (strncmp(*name, typed, system_length(*name) + 1) == 0)
+            nearest_word_consider(&nearest, short_name(*name));
+    }
     VEC_FOR (name, names) {
         const char *found = *name;
-        if (nearest.word ? without_system(found) == nearest.word
-                         : *nearest.typed && strstr(found, nearest.typed)) {
+        if (nearest.word
+                ? nearest.word == without_system(found) || nearest.word == short_name(found)
+                : *nearest.typed && strstr(found, nearest.typed)) {
             *name = names->items[--names->count];
             return found;
         }

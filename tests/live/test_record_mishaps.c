@@ -35,6 +35,8 @@ static void an_earlier_file_outlives_mistakes_and_one_recording(void **state)
     write_whole_file(stage->file, "earlier", strlen("earlier"));
     assert_refused(RUN_ETMSCOPE("record", "-e", "sys_enter_getsd", "-o", stage->file, "--", "true"),
                    "the nearest: " GETSID);
+    assert_refused(RUN_ETMSCOPE("record", "-e", "sched:swich", "-o", stage->file, "--", "true"),
+                   "the nearest: sched:sched_switch");
     assert_refused(RUN_ETMSCOPE("record", "-e", GETSID, "-o", stage->file, "--", "/no/such"),
                    "cannot run /no/such");
     assert_refused(RUN_ETMSCOPE("record", "-e", GETSID, "-o", "-", "--", "true"), "a pipe");

@@ -137,7 +137,7 @@ static struct error *check_settings(const struct session *session,
     if (is_live(session, settings) && session->options.has_input)
         return error_new(ERROR_USAGE, "-i names a capture, which goes with --from TID alone; a "
                                       "command, --cid, -a, -p and -G watch this machine");
-    return NULL;
+    return is_live(session, settings) ? NULL : live_options_refuse_buffering(live);
 }
 
 static struct error *run_guest(struct session *session, void *opaque_settings)

@@ -74,6 +74,15 @@ static struct error *add_pids(void *target, const char *value)
     }
 }
 
+struct error *live_options_refuse_buffering(const struct live_options *options)
+{
+    const char *given = options->drain_period_ms           ? "--drain-period"
+                        : options->controller.buffer_bytes ? "--buffer-size"
+                        : options->controller.page_quota   ? "--page-quota"
+                                                           : NULL;
+    return given ? error_new(ERROR_USAGE, "%s is for a live run, not for a capture", given) : NULL;
+}
+
 static const struct option_spec specs[] = {
     {'p', "pid", "PID,...", "these processes, and all that they start", CALLS(add_pids)},
     {'a', "all-cpus", NULL, "every task of the machine",

@@ -16,5 +16,8 @@ struct live_options {
     size_t pid_count;
 };
 
+/** For a run that reads a capture: an error if an option for the buffers was given. */
+MUST_CHECK struct error *live_options_refuse_buffering(const struct live_options *options);
+
 /** -p, -a, -G, --drain-period, --buffer-size and --page-quota. */
 extern const struct option_group live_option_group;

@@ -15,6 +15,7 @@ struct capture_trace {
     struct task_marks marks;
     struct call_sites sites;
     VEC(const char *) event_names;
+    bool has_closes;
 };
 
 /** Live, -p and -G say what to trace. In a capture they are filters. */
@@ -39,6 +40,7 @@ static struct error *survey_events(struct capture_trace *trace)
     VEC_FOR (attr, &capture->attrs) {
         TRY_ALLOC(VEC_PUSH(&trace->event_names, (*attr)->name));
         has_exits |= event_name_reports_exits((*attr)->name);
+        trace->has_closes |= event_name_reports_closes((*attr)->name);
     }
     trace->view->printer.lacks_exits = !has_exits;
     if (!capture->is_timed)
@@ -128,6 +130,9 @@ static struct error *run(struct capture_trace *trace)
 {
     struct session *session = trace->session;
     struct syscall_view *view = trace->view;
+    if (trace->settings->avoids_bpf)
+        return error_new(ERROR_USAGE, "--no-bpf is for a live run, not for a capture");
+    TRY(live_options_refuse_buffering(&session->options.live));
     TRY(filter_by_live_options(&session->options));
     session->options.capture.on_record = task_marks_observe;
     session->options.capture.record_context = &trace->marks;
@@ -144,6 +149,7 @@ static struct error *run(struct capture_trace *trace)
     TRY(syscall_view_start(view, (struct tracker_options){
                                      .abi = abi,
                                      .filter = &session->options.filter,
+                                     .lacks_closes = !trace->has_closes,
                                      .programs = {capture, mapped_elf_machine, NULL},
                                  }));
     TRY(timeline_visit(session->timeline, take_event, trace));

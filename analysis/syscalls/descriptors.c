@@ -83,11 +83,19 @@ static bool makes_close_on_exec(const struct call *call)
     return call->syscall->role != ROLE_DUPLICATES;
 }
 
+/** O_TMPFILE is given a folder's name, and opens a file that has none. */
+static bool opens_nameless_file(const struct call *call, size_t flags_index)
+{
+    return call_argument_type(call, flags_index) == ARG_OPEN_FLAGS &&
+           (call->arguments[flags_index] & TRACED_O_TMPFILE_BIT);
+}
+
 static struct error *take_open(descriptor_set *set, const struct call *call)
 {
-    bool has_folder = call_argument_type(call, 0) == ARG_DIRFD;
-    const char *folder = has_folder ? call_detail(call, 0) : NULL;
-    const char *path = call_detail(call, has_folder);
+    size_t path_index = call_argument_type(call, 0) == ARG_DIRFD ? 1 : 0;
+    const char *folder = path_index ? call_detail(call, 0) : NULL;
+    const char *path =
+        opens_nameless_file(call, path_index + 1) ? NULL : call_detail(call, path_index);
     char joined[PATH_MAX];
     if (path && path[0] != '/' && folder) {
         const char *slash = strcmp(folder, "/") == 0 ? "" : "/";

@@ -59,6 +59,14 @@ bool event_name_reports_exits(const char *name)
     return event && event->kind == PAYLOAD_EXIT;
 }
 
+bool event_name_reports_closes(const char *name)
+{
+    const struct known_event *event = find_known_event(name);
+    if (!event || event->kind != PAYLOAD_ENTRY)
+        return false;
+    return event->source != SOURCE_NAMED || strcmp(name, "syscalls:sys_enter_close") == 0;
+}
+
 /** The arguments follow the number. Recent kernels add `__NAME_val` for what NAME points at. */
 static void find_arguments(struct tracepoint_formats *formats, uint64_t id, struct layout *layout)
 {

@@ -54,3 +54,6 @@ void payload_reader_free(struct payload_reader *reader);
 /** Whether the event @name, as in "raw_syscalls:sys_enter", reports entries or exits. */
 bool event_name_reports_calls(const char *name);
 bool event_name_reports_exits(const char *name);
+
+/** Whether it reports the entries of close(). */
+bool event_name_reports_closes(const char *name);

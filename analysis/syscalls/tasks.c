@@ -46,7 +46,7 @@ struct calling_process *calling_tasks_process(struct calling_tasks *tasks, int32
         return NULL;
     }
     process->pid = pid;
-    process->abi = ABI_UNKNOWN;
+    process->program.abi = ABI_UNKNOWN;
     LIST_INSERT_HEAD(&tasks->processes, process, link);
     return process;
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "analysis/syscalls/descriptors.h"
+#include "analysis/syscalls/interruption.h"
+#include "analysis/syscalls/process_abi.h"
 
 #include <sys/queue.h>
 
 struct calling_process {
     int32_t pid;
-    enum syscall_abi abi;
-    bool has_sought_abi;
+    struct process_abi program;
     descriptor_set descriptors;
     size_t thread_count;
     bool has_lost_leader;
@@ -24,10 +25,7 @@ struct calling_thread {
     unsigned entry_sources; // the payload_source bits that have reported the call
     unsigned exit_sources;
     int64_t exit_number;
-
-    const struct syscall *interrupted; // may be NULL
-    uint64_t interrupted_arguments[SYSCALL_ARGUMENTS];
-    bool may_restart; // no handler is running
+    struct interruption interruption;
 
     TAILQ_ENTRY(calling_thread) link;
     TAILQ_ENTRY(calling_thread) waiting_link;

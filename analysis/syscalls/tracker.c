@@ -1,7 +1,6 @@
 #include "analysis/syscalls/tracker.h"
 
 #include "analysis/syscalls/catalogue.h"
-#include "analysis/syscalls/constants.h"
 #include "analysis/syscalls/payloads.h"
 #include "analysis/syscalls/tasks.h"
 
@@ -96,7 +95,7 @@ struct error *tracker_finish(struct tracker *tracker)
     {
         TRY(end_call(tracker, thread));
         thread->exit_sources = 0;
-        thread->interrupted = NULL;
+        thread->interruption.syscall = NULL;
     }
     return NULL;
 }
@@ -107,7 +106,7 @@ struct error *tracker_take_loss(struct tracker *tracker)
     LIST_FOREACH(process, &tracker->tasks.processes, link)
     {
         descriptors_free(&process->descriptors);
-        process->has_sought_abi = false;
+        process->program.was_sought = false;
     }
     return tracker_finish(tracker);
 }
@@ -119,8 +118,7 @@ struct error *tracker_take_fork(struct tracker *tracker, int32_t parent_pid, int
     const struct calling_process *parent = calling_tasks_process(&tracker->tasks, parent_pid);
     struct calling_process *process = calling_tasks_process(&tracker->tasks, child);
     TRY_ALLOC(parent && process);
-    process->abi = parent->abi;
-    process->has_sought_abi = parent->has_sought_abi;
+    process->program = parent->program;
     process->has_lost_leader = false;
     return descriptors_inherit(&process->descriptors, &parent->descriptors);
 }
@@ -131,19 +129,6 @@ struct error *tracker_name_descriptor(struct tracker *tracker, int32_t pid, uint
     struct calling_process *process = calling_tasks_process(&tracker->tasks, pid);
     TRY_ALLOC(process);
     return descriptors_name(&process->descriptors, number, name, closes_on_exec);
-}
-
-/** A program that cannot be read is taken to be like the one before it, or like the kernel. */
-static void seek_abi(const struct tracker *tracker, struct calling_process *process,
-                     const struct event *event, const char *path)
-{
-    const struct program_source *programs = &tracker->options.programs;
-    enum syscall_abi kernel = tracker->options.abi;
-    uint16_t machine = programs->elf_machine(programs->context, &event->task, event->time, path);
-    enum syscall_abi found = abi_of_program(kernel, machine);
-    if (found != ABI_UNKNOWN || process->abi == ABI_UNKNOWN)
-        process->abi = found != ABI_UNKNOWN ? found : kernel;
-    process->has_sought_abi = true;
 }
 
 static int32_t pid_of(const struct event *event)
@@ -166,8 +151,9 @@ static struct calling_thread *thread_of(struct tracker *tracker, const struct ev
     if (unlikely(!thread))
         thread =
             calling_tasks_add(&tracker->tasks, (struct task_id){pid_of(event), event->task.tid});
-    if (thread && unlikely(!thread->process->has_sought_abi))
-        seek_abi(tracker, thread->process, event, NULL);
+    if (thread && unlikely(!thread->process->program.was_sought))
+        process_abi_seek(&thread->process->program, tracker->options.abi,
+                         &tracker->options.programs, event);
     return thread;
 }
 
@@ -177,7 +163,7 @@ static struct error *begin_call(struct tracker *tracker, struct calling_thread *
     TRY(end_call(tracker, thread));
     struct call *call = &thread->call;
     TRY_ALLOC(call->syscall =
-                  syscall_catalogue_get(&tracker->catalogue, thread->process->abi, number));
+                  syscall_catalogue_get(&tracker->catalogue, thread->process->program.abi, number));
     call->task = event->task;
     call->has_entry = call->has_exit = call->is_restart = call->is_announced = false;
     call->has_late_detail = false;
@@ -212,18 +198,6 @@ static struct error *add_report(struct calling_thread *thread, const struct even
     return payload_add_details(payload, call);
 }
 
-static bool is_restart(struct calling_thread *thread)
-{
-    const struct call *call = &thread->call;
-    bool is_same =
-        thread->may_restart && thread->interrupted == call->syscall &&
-        memcmp(thread->interrupted_arguments, call->arguments, sizeof(call->arguments)) == 0;
-    thread->may_restart = false;
-    if (is_same)
-        thread->interrupted = NULL;
-    return is_same || call->syscall->role == ROLE_RESTARTS;
-}
-
 static struct error *take_entry(struct tracker *tracker, const struct event *event,
                                 const struct syscall_payload *payload)
 {
@@ -241,7 +215,7 @@ static struct error *take_entry(struct tracker *tracker, const struct event *eve
     TRY(begin_call(tracker, thread, event, payload->number));
     call->has_entry = true;
     syscall_gather_arguments(call->syscall, payload->registers, call->arguments);
-    call->is_restart = is_restart(thread);
+    call->is_restart = interruption_take_entry(&thread->interruption, call);
     TRY(ask_for_details(tracker, call));
     TRY(add_report(thread, event, payload));
     TRY(descriptors_take_entry(&thread->process->descriptors, call));
@@ -260,13 +234,6 @@ static bool is_in_exec(const struct calling_thread *thread)
     return thread->is_in_call && thread->call.syscall->role == ROLE_EXECS;
 }
 
-/** An exec that changes the ABI exits with the number of the new one's execve, on x86. */
-static bool is_exec_in(enum syscall_abi abi, int64_t number)
-{
-    const char *name = abi_call_name(abi, number);
-    return name && strcmp(name, "execve") == 0;
-}
-
 /** The return from a signal handler exits as number -1, and so may an exec. */
 static bool exit_fits(const struct calling_thread *thread, int64_t number)
 {
@@ -275,8 +242,7 @@ static bool exit_fits(const struct calling_thread *thread, int64_t number)
     const struct syscall *syscall = thread->call.syscall;
     if (likely(syscall->number == number) || number == -1)
         return true;
-    return is_in_exec(thread) &&
-           (is_exec_in(syscall->abi, number) || is_exec_in(abi_twin(syscall->abi), number));
+    return is_in_exec(thread) && exec_may_exit_as(syscall->abi, number);
 }
 
 /** A thread that does an exec comes back with its leader's TID. */
@@ -296,31 +262,6 @@ static struct error *replace_leader(struct tracker *tracker, struct calling_thre
     TRY_ALLOC(calling_tasks_make_leader(&tracker->tasks, thread));
     *leader = thread;
     return NULL;
-}
-
-static void note_interruption(struct calling_thread *thread)
-{
-    const struct call *call = &thread->call;
-    if (call->syscall->role == ROLE_ENDS_HANDLER) {
-        // Its result is what the interrupted call will seem to have returned.
-        thread->may_restart = call->result != -TRACED_EINTR;
-    } else if (call->has_entry && abi_error_is_restart(-(uint64_t)call->result)) {
-        thread->interrupted = call->syscall;
-        memcpy(thread->interrupted_arguments, call->arguments, sizeof(call->arguments));
-        thread->may_restart = true;
-    }
-}
-
-static void note_exec(struct tracker *tracker, struct calling_thread *thread,
-                      const struct event *event, int64_t exit_number)
-{
-    const struct call *call = &thread->call;
-    enum syscall_abi twin = abi_twin(call->syscall->abi);
-    if (exit_number != call->syscall->number && is_exec_in(twin, exit_number))
-        thread->process->abi = twin;
-    else
-        seek_abi(tracker, thread->process, event,
-                 call_argument_type(call, 0) == ARG_PATH ? call_detail(call, 0) : NULL);
 }
 
 static struct error *take_exit(struct tracker *tracker, const struct event *event,
@@ -347,10 +288,12 @@ static struct error *take_exit(struct tracker *tracker, const struct event *even
     thread->exit_number = payload->number;
     if (call->has_entry)
         TRY(ask_for_details(tracker, call));
-    note_interruption(thread);
+    interruption_take_exit(&thread->interruption, call);
     if (call->syscall->role == ROLE_EXECS && call->result == 0)
-        note_exec(tracker, thread, event, payload->number);
-    TRY(descriptors_take_exit(&thread->process->descriptors, call));
+        process_abi_take_exec(&thread->process->program, tracker->options.abi,
+                              &tracker->options.programs, event, call, payload->number);
+    if (!tracker->options.lacks_closes)
+        TRY(descriptors_take_exit(&thread->process->descriptors, call));
     return end_call(tracker, thread);
 }
 

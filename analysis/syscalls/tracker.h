@@ -6,6 +6,7 @@
 
 #include "analysis/syscalls/call.h"
 #include "analysis/syscalls/choice.h"
+#include "analysis/syscalls/process_abi.h"
 #include "timeline/filter.h"
 #include "tracepoint/formats.h"
 
@@ -18,22 +19,13 @@ struct call_listener {
     struct error *(*on_other)(void *context, const struct event *event, bool is_malformed);
 };
 
-/** Tells the programs of a 64-bit kernel apart, since their calls are not marked. */
-struct program_source {
-    void *context;
-    /** The e_machine of what @task runs, or 0. @path is what it has just executed, or NULL. */
-    uint16_t (*elf_machine)(void *context, const struct task *task, uint64_t time,
-                            const char *path);
-    /** Adds to @call what its arguments point at, as known by @time. May be NULL. */
-    struct error *(*add_details)(void *context, struct call *call, uint64_t time);
-};
-
 /** What these point at must outlive the tracker. */
 struct tracker_options {
     enum syscall_abi abi; // the kernel's
     struct tracepoint_formats *formats;
     const name_choice *choice;
     const struct filter *filter;
+    bool lacks_closes; // so a descriptor's name could outlive it, and none is given
     struct program_source programs;
     struct call_listener listener;
 };

@@ -44,9 +44,9 @@ static const struct {
 };
 // clang-format on
 
-static void add_attrs(struct sample_file *file)
+static void add_attrs(struct sample_file *file, enum sample_event last)
 {
-    for (size_t i = 0; i < SAMPLE_EVENT_COUNT; i++) {
+    for (size_t i = file->first_event; i <= last; i++) {
         const char *system = events[i].system;
         char *name = format_text("%s%s%s", system ? system : "", system ? ":" : "", events[i].name);
         struct perf_attr model = {
@@ -79,16 +79,28 @@ static void add_formats(struct sample_file *file)
     assert_no_error(perf_writer_add_packed_feature(file->writer, FEATURE_TRACING_DATA, &section));
 }
 
-void sample_file_open(struct sample_file *file, const char *folder, const char *arch)
+static void open_with(struct sample_file *file, const char *folder, const char *arch,
+                      enum sample_event first, enum sample_event last)
 {
-    *file = (struct sample_file){.path = format_text("%s/perf.data", folder), .tid = 7};
+    *file = (struct sample_file){
+        .path = format_text("%s/perf.data", folder), .tid = 7, .first_event = first};
     assert_non_null(file->stream = fopen(file->path, "w"));
     assert_no_error(perf_writer_new(file->stream, file->path, PERF_FORM_FILE, &file->writer));
-    add_attrs(file);
+    add_attrs(file, last);
     add_formats(file);
     struct packer section = {0};
     pack_feature_string(&section, arch);
     assert_no_error(perf_writer_add_packed_feature(file->writer, FEATURE_ARCH, &section));
+}
+
+void sample_file_open(struct sample_file *file, const char *folder, const char *arch)
+{
+    open_with(file, folder, arch, RAW_ENTER, BPF_OUTPUT);
+}
+
+void sample_file_open_named_only(struct sample_file *file, const char *folder)
+{
+    open_with(file, folder, "aarch64", ENTER_OPENAT, ENTER_WRITE);
 }
 
 static void add_record(struct sample_file *file, uint32_t type, struct packer *body)
@@ -118,7 +130,7 @@ void sample_file_add(struct sample_file *file, enum sample_event event, const ui
         .raw = cursor_over(payload.bytes.items, payload.bytes.count),
     };
     struct packer body = {0};
-    perf_sample_write(&body, file->attrs.attrs.items[event], &sample);
+    perf_sample_write(&body, file->attrs.attrs.items[event - file->first_event], &sample);
     add_record(file, RECORD_SAMPLE, &body);
     packer_free(&payload);
 }

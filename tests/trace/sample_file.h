@@ -21,12 +21,16 @@ struct sample_file {
     int32_t tid;
     struct packer tail; // what follows the next sample's words
     uint64_t time;
+    enum sample_event first_event;
     FILE *stream;
     struct perf_writer *writer;
     struct attr_list attrs;
 };
 
 void sample_file_open(struct sample_file *file, const char *folder, const char *arch);
+
+/** As if only the events from ENTER_OPENAT to ENTER_WRITE were recorded, on arm64. */
+void sample_file_open_named_only(struct sample_file *file, const char *folder);
 
 /** The payload is the common fields, @count 64-bit @words, and the tail, which is then emptied. */
 void sample_file_add(struct sample_file *file, enum sample_event event, const uint64_t *words,

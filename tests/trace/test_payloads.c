@@ -143,6 +143,26 @@ static void descriptors_keep_their_paths(void **state)
                        "fsync(fd: 5</etc/passwd>) = 0\n");
 }
 
+static void a_temporary_file_is_not_named_after_its_folder(void **state)
+{
+    struct sample_file file;
+    sample_file_open(&file, *state, "aarch64");
+    add_open(&file, CWD, "/tmp", 0x404002, 3);
+    ADD_CALL(&file, 0, FSYNC, 3);
+    sample_file_expect(&file, "-efsync", "fsync(fd: 3) = 0\n");
+}
+
+/** Between the two, the program may have closed 3 and made a pipe. */
+static void descriptors_have_no_names_where_close_is_not_recorded(void **state)
+{
+    struct sample_file file;
+    sample_file_open_named_only(&file, *state);
+    add_open(&file, CWD, "/etc/passwd", 0, 3);
+    pack_located(&file.tail, 40, "", 0);
+    ADD_SAMPLE(&file, ENTER_WRITE, WRITE, 3, 0x10, 1);
+    sample_file_expect(&file, "-ewrite", "write(fd: 3, buf: 0x10, count: 1) = ? [unfinished]\n");
+}
+
 static void a_call_that_two_events_report_is_one(void **state)
 {
     struct sample_file file;
@@ -256,6 +276,8 @@ int main(void)
         TEST(arm_passes_an_offset_in_an_even_pair),
         TEST(values_have_names_or_are_numbers),
         TEST(descriptors_keep_their_paths),
+        TEST(a_temporary_file_is_not_named_after_its_folder),
+        TEST(descriptors_have_no_names_where_close_is_not_recorded),
         TEST(a_call_that_two_events_report_is_one),
         TEST(names_come_from_a_probe_even_late),
         TEST(augmented_entries_give_names_and_addresses),

@@ -1,7 +1,7 @@
 #include "export/sample_text.h"
 
 #include "base/text.h"
-#include "export/code_text.h"
+#include "export/sample_line.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,17 +9,6 @@
 enum {
     COMM_WIDTH = 16,
     ID_WIDTH = 5
-};
-
-/** One sample on its way out. */
-struct line {
-    struct sample_printer *printer;
-    struct output *output;
-    const struct sample *sample;
-    const struct recorded_sample *recorded; // NULL for one made from trace
-    const struct thread_stack *stack;       // may be NULL
-    struct field_set fields;
-    bool is_branch;
 };
 
 void synthetic_event_name(const struct capture *capture, const char *base,
@@ -60,23 +49,18 @@ void sample_printer_init(struct sample_printer *printer, const struct itrace *it
     printer->event_width = (int)min_u64(width, OUTPUT_LONGEST_FIELD);
 }
 
-static bool shows(const struct line *line, enum field field)
-{
-    return field_set_has(line->fields, field);
-}
-
-static void write_task(const struct line *line)
+static void write_task(const struct sample_line *line)
 {
     struct output *output = line->output;
     const struct task *task = &line->sample->event->task;
-    if (shows(line, FIELD_COMM)) {
+    if (line_shows(line, FIELD_COMM)) {
         char nameless[16];
         if (!task->comm)
             snprintf(nameless, sizeof(nameless), ":%" PRId32, task->tid);
         output_padded_text(output, task->comm ? task->comm : nameless, COMM_WIDTH);
         output_char(output, ' ');
     }
-    if (shows(line, FIELD_PID) && shows(line, FIELD_TID)) {
+    if (line_shows(line, FIELD_PID) && line_shows(line, FIELD_TID)) {
         output_signed(output, task->pid, ID_WIDTH, ' ');
         output_char(output, '/');
         output_signed(output, task->tid, 0, ' ');
@@ -84,11 +68,11 @@ static void write_task(const struct line *line)
                                    : 1 + (task->tid > 9) + (task->tid > 99) + (task->tid > 999) +
                                          (task->tid > 9999);
         output_repeat(output, " ", (size_t)(ID_WIDTH - digits + 1));
-    } else if (shows(line, FIELD_PID) || shows(line, FIELD_TID)) {
-        output_signed(output, shows(line, FIELD_PID) ? task->pid : task->tid, ID_WIDTH, ' ');
+    } else if (line_shows(line, FIELD_PID) || line_shows(line, FIELD_TID)) {
+        output_signed(output, line_shows(line, FIELD_PID) ? task->pid : task->tid, ID_WIDTH, ' ');
         output_char(output, ' ');
     }
-    if (shows(line, FIELD_CGROUP)) {
+    if (line_shows(line, FIELD_CGROUP)) {
         output_text(output, task->cgroup ? task->cgroup : "[unknown]");
         output_char(output, ' ');
     }
@@ -117,7 +101,7 @@ void sample_printer_write_time(const struct sample_printer *printer, uint64_t ti
     output_string(output, ": ");
 }
 
-static bool has_time(const struct line *line)
+static bool has_time(const struct sample_line *line)
 {
     if (line->recorded)
         return line->recorded->attr->sample_type & SAMPLE_TIME;
@@ -125,157 +109,66 @@ static bool has_time(const struct line *line)
                                                      : line->printer->trace_has_time;
 }
 
-static void write_task_and_cpu(const struct line *line)
+static void write_task_and_cpu(const struct sample_line *line)
 {
     static const char *const privileges[] = {"U     ", "K     ", "G     "};
     const struct sample *sample = line->sample;
     struct output *output = line->output;
     write_task(line);
-    if (shows(line, FIELD_CPU) && sample->event->cpu >= 0) {
+    if (line_shows(line, FIELD_CPU) && sample->event->cpu >= 0) {
         output_char(output, '[');
         output_decimal(output, (uint64_t)sample->event->cpu, 3, '0');
         output_string(output, "] ");
     }
-    if (shows(line, FIELD_MISC))
+    if (line_shows(line, FIELD_MISC))
         output_string(output, privileges[sample->event->privilege]);
 }
 
 /** Who, where and when. */
-static void write_origin(const struct line *line)
+static void write_origin(const struct sample_line *line)
 {
     write_task_and_cpu(line);
-    if (shows(line, FIELD_TIME) && has_time(line))
+    if (line_shows(line, FIELD_TIME) && has_time(line))
         sample_printer_write_time(line->printer,
                                   sample_printer_take_time(line->printer, line->sample->time));
 }
 
-static void write_event(const struct line *line)
+static void write_event(const struct sample_line *line)
 {
     const struct sample_printer *printer = line->printer;
     const struct sample *sample = line->sample;
     struct output *output = line->output;
-    if (shows(line, FIELD_PERIOD)) {
+    if (line_shows(line, FIELD_PERIOD)) {
         output_decimal(output, sample->period, 10, ' ');
         output_char(output, ' ');
     }
-    if (shows(line, FIELD_EVENT)) {
+    if (line_shows(line, FIELD_EVENT)) {
         const char *name = line->is_branch ? printer->branches_name : printer->instructions_name;
         output_padded_text(output, line->recorded ? line->recorded->attr->name : name,
                            printer->event_width);
         output_string(output, ": ");
     }
-    if (shows(line, FIELD_FLAGS))
+    if (line_shows(line, FIELD_FLAGS))
         code_write_flags(output, sample->flags);
 }
 
-static struct place_parts parts_of(const struct line *line)
+static void write_place(const struct sample_line *line, const struct map *map, uint64_t address)
 {
-    return (struct place_parts){shows(line, FIELD_SYM), shows(line, FIELD_SYMOFF),
-                                shows(line, FIELD_DSO)};
+    code_write_place(line->output, map, address, line_parts(line));
 }
 
-static void write_place(const struct line *line, const struct map *map, uint64_t address)
-{
-    code_write_place(line->output, map, address, parts_of(line));
-}
-
-/** For the addresses in a recorded sample, which come with no map. */
-static const struct map *recorded_map(const struct line *line, uint64_t address)
-{
-    const struct event *event = line->sample->event;
-    const struct machine *machine = line->printer->capture->machine;
-    if (event->privilege == PRIVILEGE_GUEST)
-        return NULL;
-    const struct thread *thread = machine_find_thread(machine, event->task.tid, event->time);
-    const struct map *map = machine_find_map(machine, thread, false, address, event->time);
-    return map ? map : machine_find_map(machine, NULL, true, address, event->time);
-}
-
-static void write_frame(const struct line *line, const struct map *map, uint64_t address,
-                        bool follows_call)
-{
-    output_char(line->output, '\t');
-    code_write_frame(line->output, map, address, follows_call, parts_of(line));
-    output_char(line->output, '\n');
-}
-
-static void write_recorded_stack(const struct line *line)
-{
-    output_char(line->output, '\n');
-    size_t left = line->printer->max_frames;
-    for (struct cursor chain = line->recorded->fields.callchain; chain.left && left;) {
-        uint64_t address = cursor_u64(&chain);
-        if (address < CALLCHAIN_FIRST_MARKER) {
-            write_frame(line, recorded_map(line, address), address, false);
-            left--;
-        }
-    }
-}
-
-/** The sample's own address, and then each return address. */
-static void write_rebuilt_stack(const struct line *line)
-{
-    output_char(line->output, '\n');
-    write_frame(line, line->sample->map, line->sample->ip, false);
-    size_t left = line->printer->max_rebuilt_frames - 1;
-    for (size_t depth = line->stack->frames.count; depth > 1 && left > 0; depth--, left--) {
-        const struct frame *frame = &line->stack->frames.items[depth - 1];
-        write_frame(line, frame->caller_map, frame->return_address, frame->origin == CAUSE_CALL);
-    }
-}
-
-static void write_history_entry(const struct line *line, enum field field,
-                                const struct branch *branch, uint64_t flags)
-{
-    struct output *output = line->output;
-    output_char(output, ' ');
-    for (int end = 0; end < 2; end++) {
-        uint64_t address = end ? branch->to : branch->from;
-        if (field == FIELD_BRSTACKSYM) {
-            code_write_symbol(output, end ? branch->to_map : branch->from_map, address, true);
-        } else {
-            output_string(output, "0x");
-            output_hex(output, address, 0, ' ');
-        }
-        output_char(output, '/');
-    }
-    output_string(output, bit_is_set(flags, 0) ? "M/" : bit_is_set(flags, 1) ? "P/" : "-/");
-    output_string(output, bit_is_set(flags, 2) ? "X/" : "-/");
-    output_string(output, bit_is_set(flags, 3) ? "A/" : "-/");
-    output_decimal(output, bit_field(flags, 19, 4), 0, ' ');
-    output_string(output, "/ ");
-}
-
-static void write_history(const struct line *line, enum field field)
-{
-    // Trace knows nothing of prediction, but the tools that read these lines expect perf's P.
-    const uint64_t predicted = 2;
-    const struct branch_history *history = line->sample->history;
-    for (uint32_t age = 0; history && age < history->count; age++)
-        write_history_entry(line, field, branch_history_at(history, age), predicted);
-    if (!line->recorded)
-        return;
-    for (struct cursor entries = line->recorded->fields.branches; entries.left;) {
-        struct branch branch = {.from = cursor_u64(&entries)};
-        branch.to = cursor_u64(&entries);
-        branch.from_map = recorded_map(line, branch.from);
-        branch.to_map = recorded_map(line, branch.to);
-        write_history_entry(line, field, &branch, cursor_u64(&entries));
-    }
-}
-
-static void write_instruction(const struct line *line)
+static void write_instruction(const struct sample_line *line)
 {
     const struct sample *sample = line->sample;
     const uint8_t *code = line->recorded ? NULL : map_code_at(sample->map, sample->ip, 2);
     unsigned size = code ? instruction_size(sample->isa, code) : 0;
     if (!code || !map_code_at(sample->map, sample->ip, size))
         size = 0;
-    if (shows(line, FIELD_INSNLEN)) {
+    if (line_shows(line, FIELD_INSNLEN)) {
         output_string(line->output, " ilen: ");
         output_decimal(line->output, size, 0, ' ');
     }
-    if (shows(line, FIELD_INSN) && size) {
+    if (line_shows(line, FIELD_INSN) && size) {
         output_string(line->output, " insn:");
         for (unsigned i = 0; i < size; i++) {
             output_char(line->output, ' ');
@@ -284,46 +177,47 @@ static void write_instruction(const struct line *line)
     }
 }
 
-static void write_addresses(const struct line *line)
+static void write_addresses(const struct sample_line *line)
 {
     const struct sample *sample = line->sample;
     struct output *output = line->output;
-    if (shows(line, FIELD_ADDR) && !line->is_branch)
+    if (line_shows(line, FIELD_ADDR) && !line->is_branch)
         output_hex(output, sample->target, ADDRESS_WIDTH, ' ');
-    if (shows(line, FIELD_IP) && line->recorded && line->recorded->fields.callchain.left) {
-        write_recorded_stack(line);
-    } else if (shows(line, FIELD_IP) && line->stack) {
-        write_rebuilt_stack(line);
-    } else if (shows(line, FIELD_IP)) {
+    if (line_shows(line, FIELD_IP) && line->recorded && line->recorded->fields.callchain.left) {
+        line_write_recorded_stack(line);
+    } else if (line_shows(line, FIELD_IP) && line->stack) {
+        line_write_rebuilt_stack(line);
+    } else if (line_shows(line, FIELD_IP)) {
         output_char(output, ' ');
         write_place(line, sample->map, sample->ip);
     }
     if (line->is_branch && line->fields.shows_target) {
         output_string(output, " => ");
-        write_place(line, line->recorded ? recorded_map(line, sample->target) : sample->target_map,
+        write_place(line, line->recorded ? line_find_map(line, sample->target) : sample->target_map,
                     sample->target);
     }
 }
 
 /** What follows the addresses. As in perf, a branch has its IPC first and an instruction last. */
-static void write_details(const struct line *line)
+static void write_details(const struct sample_line *line)
 {
     struct sample_code *code = &line->printer->code;
-    if (shows(line, FIELD_IPC) && line->is_branch)
+    if (line_shows(line, FIELD_IPC) && line->is_branch)
         sample_code_write_ipc(code, line->output);
-    if (shows(line, FIELD_SRCLINE))
+    if (line_shows(line, FIELD_SRCLINE))
         sample_code_write_source(code, line->output);
-    if (shows(line, FIELD_BRSTACK) || shows(line, FIELD_BRSTACKSYM))
-        write_history(line, shows(line, FIELD_BRSTACK) ? FIELD_BRSTACK : FIELD_BRSTACKSYM);
-    if (shows(line, FIELD_INSN) || shows(line, FIELD_INSNLEN))
+    if (line_shows(line, FIELD_BRSTACK) || line_shows(line, FIELD_BRSTACKSYM))
+        line_write_history(line,
+                           line_shows(line, FIELD_BRSTACK) ? FIELD_BRSTACK : FIELD_BRSTACKSYM);
+    if (line_shows(line, FIELD_INSN) || line_shows(line, FIELD_INSNLEN))
         write_instruction(line);
-    if (shows(line, FIELD_DISASM))
+    if (line_shows(line, FIELD_DISASM))
         sample_code_write_text(code, line->sample, line->output);
-    if (shows(line, FIELD_IPC) && !line->is_branch)
+    if (line_shows(line, FIELD_IPC) && !line->is_branch)
         sample_code_write_ipc(code, line->output);
 }
 
-static void write_gap(const struct line *line)
+static void write_gap(const struct sample_line *line)
 {
     const struct event *gap = line->sample->event;
     output_printf(line->output, "gap: %s", gap_reason_name(gap->detail));
@@ -338,7 +232,7 @@ static void write_gap(const struct line *line)
         output_printf(line->output, ", %" PRIu64 " bytes", gap->lost_bytes);
 }
 
-static void write_switch(const struct line *line)
+static void write_switch(const struct sample_line *line)
 {
     const struct recorded_switch *switched = line->sample->event->switched;
     const char *way = !switched->is_out ? "IN" : switched->is_preempted ? "OUT preempt" : "OUT";
@@ -363,12 +257,12 @@ static bool is_branch_event(const struct perf_attr *attr)
            attr->period == 1 && attr->sample_type & SAMPLE_ADDR;
 }
 
-static struct line line_of(struct sample_printer *printer, const struct sample *sample,
-                           const struct thread_stack *stack)
+static struct sample_line line_of(struct sample_printer *printer, const struct sample *sample,
+                                  const struct thread_stack *stack)
 {
     const struct recorded_sample *recorded =
         sample->kind == SAMPLE_OF_RECORD ? sample->event->recorded : NULL;
-    return (struct line){
+    return (struct sample_line){
         .printer = printer,
         .output = printer->output,
         .sample = sample,
@@ -380,7 +274,7 @@ static struct line line_of(struct sample_printer *printer, const struct sample *
 }
 
 /** All that follows the time. */
-static void write_body(const struct line *line)
+static void write_body(const struct sample_line *line)
 {
     const struct sample *sample = line->sample;
     const struct recorded_sample *recorded = line->recorded;
@@ -392,7 +286,8 @@ static void write_body(const struct line *line)
         output_printf(line->output, "PERF_RECORD_LOST lost %" PRIu64, sample->event->lost_events);
     } else {
         write_event(line);
-        if (recorded && shows(line, FIELD_TRACE) && recorded->attr->type == ATTR_TYPE_TRACEPOINT)
+        if (recorded && line_shows(line, FIELD_TRACE) &&
+            recorded->attr->type == ATTR_TYPE_TRACEPOINT)
             output_text(line->output,
                         tracepoint_formats_print(line->printer->capture->formats,
                                                  recorded->attr->config, recorded->fields.raw));
@@ -404,28 +299,28 @@ static void write_body(const struct line *line)
 
 void sample_printer_write_origin(struct sample_printer *printer, const struct sample *sample)
 {
-    write_origin(&(struct line){.printer = printer,
-                                .output = printer->output,
-                                .sample = sample,
-                                .fields = printer->fields.by_type[EVENT_TYPE_HARDWARE]});
+    write_origin(&(struct sample_line){.printer = printer,
+                                       .output = printer->output,
+                                       .sample = sample,
+                                       .fields = printer->fields.by_type[EVENT_TYPE_HARDWARE]});
 }
 
 void sample_printer_write_task(struct sample_printer *printer, const struct sample *sample)
 {
-    const struct line line = line_of(printer, sample, NULL);
+    const struct sample_line line = line_of(printer, sample, NULL);
     write_task_and_cpu(&line);
 }
 
 void sample_printer_write_body(struct sample_printer *printer, const struct sample *sample)
 {
-    const struct line line = line_of(printer, sample, NULL);
+    const struct sample_line line = line_of(printer, sample, NULL);
     write_body(&line);
 }
 
 void sample_printer_write(struct sample_printer *printer, const struct sample *sample,
                           const struct thread_stack *stack)
 {
-    const struct line line = line_of(printer, sample, stack);
+    const struct sample_line line = line_of(printer, sample, stack);
     if (!line.fields.bits)
         return;
     write_origin(&line);

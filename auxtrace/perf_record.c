@@ -212,23 +212,22 @@ static struct perf_record without_stale_bytes(const struct perf_record *record,
     return cut;
 }
 
-static struct record_origin find_origin(const struct perf_record *record,
-                                        const struct attr_list *attrs)
+static void find_origin(const struct perf_record *record, const struct attr_list *attrs,
+                        struct record_origin *origin)
 {
-    struct record_origin origin = {.pid = -1, .tid = -1, .cpu = -1};
-    origin.attr = attrs->attrs.items[0];
-    if (record->type != RECORD_SAMPLE && !perf_attr_has(origin.attr, ATTR_SAMPLE_ID_ALL))
-        return origin;
+    origin->attr = attrs->attrs.items[0];
+    if (record->type != RECORD_SAMPLE && !perf_attr_has(origin->attr, ATTR_SAMPLE_ID_ALL))
+        return;
 
     const struct perf_id *id =
-        attr_list_find_id(attrs, record_id(record, origin.attr->sample_type));
+        attr_list_find_id(attrs, record_id(record, origin->attr->sample_type));
     if (id) {
-        origin.attr = id->attr;
-        origin.cpu = id->cpu;
-        origin.tid = id->cpu < 0 ? id->tid : -1; // a per-CPU event is inherited by other threads
+        origin->attr = id->attr;
+        origin->cpu = id->cpu;
+        origin->tid = id->cpu < 0 ? id->tid : -1; // a per-CPU event is inherited by other threads
     }
 
-    uint64_t sample_type = origin.attr->sample_type;
+    uint64_t sample_type = origin->attr->sample_type;
     struct cursor fields = record->body;
     if (record->type == RECORD_SAMPLE) {
         cursor_skip(&fields, bytes_of_fields(sample_type, SAMPLE_IDENTIFIER | SAMPLE_IP));
@@ -236,17 +235,19 @@ static struct record_origin find_origin(const struct perf_record *record,
         sample_type &= TRAILER_FIELDS;
         cursor_skip(&fields, (uint64_t)fields.left - bytes_of_fields(sample_type, TRAILER_FIELDS));
     }
-    origin_read(&origin, fields, sample_type);
-    return origin;
+    origin_read(origin, fields, sample_type);
 }
 
-struct record_origin perf_record_origin(const struct perf_record *record,
-                                        const struct attr_list *attrs)
+void perf_record_read_origin(const struct perf_record *record, const struct attr_list *attrs,
+                             struct record_origin *origin)
 {
+    *origin = (struct record_origin){.pid = -1, .tid = -1, .cpu = -1};
     if (attrs->attrs.count == 0 || record->type >= RECORD_FIRST_USER_TYPE)
-        return (struct record_origin){.pid = -1, .tid = -1, .cpu = -1};
-    if (record->type == RECORD_SAMPLE)
-        return find_origin(record, attrs);
+        return;
+    if (record->type == RECORD_SAMPLE) {
+        find_origin(record, attrs, origin);
+        return;
+    }
     struct perf_record true_record = without_stale_bytes(record, attrs);
-    return find_origin(&true_record, attrs);
+    find_origin(&true_record, attrs, origin);
 }

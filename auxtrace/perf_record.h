@@ -60,5 +60,14 @@ void record_reader_free(struct record_reader *reader);
 const char *record_type_name(uint32_t type);
 
 /** Reads the origin of a record of any type. Parts that it lacks are left unknown. */
-struct record_origin perf_record_origin(const struct perf_record *record,
-                                        const struct attr_list *attrs);
+void perf_record_read_origin(const struct perf_record *record, const struct attr_list *attrs,
+                             struct record_origin *origin);
+
+/** The same by value, whose copy stalls a loop over millions of records. */
+static inline struct record_origin perf_record_origin(const struct perf_record *record,
+                                                      const struct attr_list *attrs)
+{
+    struct record_origin origin;
+    perf_record_read_origin(record, attrs, &origin);
+    return origin;
+}

@@ -12,10 +12,12 @@ static uint64_t word_if(struct cursor *body, uint64_t is_present)
     return is_present ? cursor_u64(body) : 0;
 }
 
-static struct cursor split_array(struct cursor *body, uint64_t count, size_t item_size)
+/** By members: gcc copies a whole cursor through the stack, which stalls every sample. */
+static void split_array(struct cursor *body, uint64_t count, size_t item_size, struct cursor *array)
 {
-    const uint8_t *items = cursor_array(body, count, item_size);
-    return cursor_over(items, items ? (size_t)count * item_size : 0);
+    array->at = cursor_array(body, count, item_size);
+    array->left = array->at ? (size_t)count * item_size : 0;
+    array->overrun = false;
 }
 
 /** The bytes that were consumed between @start and @now. */
@@ -57,9 +59,9 @@ static void parse_branch_stack(struct cursor *body, const struct perf_attr *attr
     uint64_t count = cursor_u64(body);
     if (count || empty_has_index)
         sample->branch_hw_index = word_if(body, attr->branch_sample_type & BRANCH_SAMPLE_HW_INDEX);
-    sample->branches = split_array(body, count, BRANCH_ENTRY_BYTES);
+    split_array(body, count, BRANCH_ENTRY_BYTES, &sample->branches);
     if (attr->branch_sample_type & BRANCH_SAMPLE_COUNTERS)
-        sample->branch_counters = split_array(body, count, WORD);
+        split_array(body, count, WORD, &sample->branch_counters);
 }
 
 /** The fields up to the branch stack. */
@@ -84,9 +86,9 @@ static void parse_head(struct cursor *body, const struct perf_attr *attr,
     if (type & SAMPLE_READ)
         sample->read = parse_read(body, attr->read_format);
     if (type & SAMPLE_CALLCHAIN)
-        sample->callchain = split_array(body, cursor_u64(body), WORD);
+        split_array(body, cursor_u64(body), WORD, &sample->callchain);
     if (type & SAMPLE_RAW)
-        sample->raw = split_array(body, cursor_u32(body), 1);
+        split_array(body, cursor_u32(body), 1, &sample->raw);
 }
 
 /** The fields from the branch stack on. */
@@ -99,7 +101,7 @@ static bool parse_tail(struct cursor body, const struct perf_attr *attr, bool em
     if (type & SAMPLE_REGS_USER)
         sample->regs_user = parse_regs(&body, attr->regs_user);
     if (type & SAMPLE_STACK_USER) {
-        sample->stack_user = split_array(&body, cursor_u64(&body), 1);
+        split_array(&body, cursor_u64(&body), 1, &sample->stack_user);
         sample->stack_user_used = word_if(&body, sample->stack_user.left);
     }
     sample->weight = word_if(&body, type & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT));
@@ -112,13 +114,31 @@ static bool parse_tail(struct cursor body, const struct perf_attr *attr, bool em
     sample->data_page_size = word_if(&body, type & SAMPLE_DATA_PAGE_SIZE);
     sample->code_page_size = word_if(&body, type & SAMPLE_CODE_PAGE_SIZE);
     if (type & SAMPLE_AUX)
-        sample->aux = split_array(&body, cursor_u64(&body), 1);
+        split_array(&body, cursor_u64(&body), 1, &sample->aux);
     return !body.overrun;
+}
+
+/** All that parse_head() may not set. Clearing the whole would take as long as parsing it. */
+static void clear_optional_fields(struct perf_sample *sample)
+{
+    sample->pid = sample->tid = sample->cpu = -1;
+    sample->read = (struct cursor){0};
+    sample->callchain = (struct cursor){0};
+    sample->raw = (struct cursor){0};
+    sample->branches = (struct cursor){0};
+    sample->branch_counters = (struct cursor){0};
+    sample->regs_user = (struct cursor){0};
+    sample->stack_user = (struct cursor){0};
+    sample->regs_intr = (struct cursor){0};
+    sample->aux = (struct cursor){0};
+    sample->branch_hw_index = sample->stack_user_used = 0;
+    sample->weight = sample->data_src = sample->transaction = sample->phys_addr = 0;
+    sample->cgroup = sample->data_page_size = sample->code_page_size = 0;
 }
 
 bool perf_sample_parse(struct cursor body, const struct perf_attr *attr, struct perf_sample *sample)
 {
-    *sample = (struct perf_sample){.pid = -1, .tid = -1, .cpu = -1};
+    clear_optional_fields(sample);
     parse_head(&body, attr, sample);
     if (!(attr->sample_type & ~(uint64_t)HEAD_FIELDS))
         return !body.overrun;

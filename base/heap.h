@@ -42,6 +42,16 @@ static inline void heap_replace_top(heap *entries, struct heap_entry entry)
     items[at] = entry;
 }
 
+/** Gives the least entry another time. It is quick where that entry mostly stays the least. */
+static inline void heap_retime_top(heap *entries, uint64_t time)
+{
+    struct heap_entry *items = entries->items;
+    items[0].time = time;
+    if ((entries->count > 1 && items[1].time <= time) ||
+        (entries->count > 2 && items[2].time <= time))
+        heap_replace_top(entries, items[0]);
+}
+
 static inline void heap_pop(heap *entries)
 {
     entries->count--;

@@ -182,7 +182,8 @@ static struct error *visit_record(void *context, const struct perf_record *recor
     if (pass->file == capture->file && record_type_is_simpleperfs(record->type))
         capture->recorder = RECORDER_SIMPLEPERF;
 
-    struct record_origin origin = perf_record_origin(record, &pass->file->attrs);
+    struct record_origin origin;
+    perf_record_read_origin(record, &pass->file->attrs, &origin);
     settle_time(pass, &origin);
     pass->summary.has_trace |= record->type == RECORD_AUXTRACE;
     if (pass->file != capture->file && !merge_filter_keeps(&pass->merge_filter, record))

@@ -2,12 +2,6 @@
 
 #define RUN_READ_AHEAD (32 * KIB)
 
-static struct heap_entry entry_for(const struct recorded_reader *reader, struct run_reader *run,
-                                   uint64_t time)
-{
-    return (struct heap_entry){.time = time, .ties = {(uint64_t)(run - reader->runs)}, .item = run};
-}
-
 struct error *recorded_reader_init(struct recorded_reader *reader, const struct capture *capture,
                                    struct recorded_kinds wanted)
 {
@@ -20,8 +14,8 @@ struct error *recorded_reader_init(struct recorded_reader *reader, const struct 
             .reader = record_reader_over(run->records, RUN_READ_AHEAD),
             .record_number = run->first_time - 1,
         };
-        TRY_ALLOC(
-            heap_push(&reader->by_time, entry_for(reader, &reader->runs[i], run->first_time)));
+        struct heap_entry entry = {.time = run->first_time, .ties = {i}, .item = &reader->runs[i]};
+        TRY_ALLOC(heap_push(&reader->by_time, entry));
     }
     return NULL;
 }
@@ -66,7 +60,7 @@ static bool read_record(struct recorded_reader *reader, struct run_reader *run,
 {
     if (!is_wanted(reader->wanted, record->type, &run->kind))
         return false;
-    run->origin = perf_record_origin(record, run->run->attrs);
+    perf_record_read_origin(record, run->run->attrs, &run->origin);
     run->sample.misc = record->misc;
     if (run->kind == EVENT_SWITCH) {
         run->switched = read_switch(record);
@@ -81,7 +75,8 @@ static bool read_record(struct recorded_reader *reader, struct run_reader *run,
     run->sample.attr = run->origin.attr;
     bool is_whole =
         run->origin.attr && perf_sample_parse(record->body, run->origin.attr, &run->sample.fields);
-    reader->malformed += !is_whole;
+    if (unlikely(!is_whole))
+        reader->malformed++;
     return is_whole;
 }
 
@@ -102,7 +97,7 @@ static struct error *advance_top(struct recorded_reader *reader)
         run->record_number++;
         if (read_record(reader, run, &record)) {
             uint64_t time = reader->capture->is_timed ? run->origin.time : run->record_number;
-            heap_replace_top(&reader->by_time, entry_for(reader, run, time));
+            heap_retime_top(&reader->by_time, time);
             return NULL;
         }
     }
@@ -135,15 +130,18 @@ struct event *recorded_reader_pop(struct recorded_reader *reader)
     const struct machine *machine = reader->capture->machine;
     const struct thread *thread = machine_find_thread(machine, origin->tid, top->time);
     struct event *event = &reader->event;
-    *event = (struct event){
-        .kind = (uint8_t)run->kind,
-        .privilege = (uint8_t)privilege_of(run->sample.misc),
-        .cpu = origin->cpu,
-        .task = {origin->pid, origin->tid, thread_comm_at(thread, top->time),
-                 thread_cgroup_at(thread, top->time)},
-        .time = top->time,
-        .end_time = top->time,
-    };
+    // By members, since clearing a whole event for each record is slow. The others stay zero.
+    event->kind = (uint8_t)run->kind;
+    event->privilege = (uint8_t)privilege_of(run->sample.misc);
+    event->cpu = origin->cpu;
+    event->task.pid = origin->pid;
+    event->task.tid = origin->tid;
+    event->task.comm = thread_comm_at(thread, top->time);
+    event->task.cgroup = thread_cgroup_at(thread, top->time);
+    event->time = event->end_time = top->time;
+    event->address = event->lost_events = 0;
+    event->map = NULL;
+    event->recorded = NULL;
     reader->top_is_spent = true;
     if (run->kind == EVENT_LOST) {
         event->lost_events = run->lost_events;

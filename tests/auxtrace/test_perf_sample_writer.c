@@ -59,6 +59,7 @@ static void assert_round_trip(struct packer *body, const struct perf_attr *attr,
     assert_false(body->failed);
     assert_int_equal(body->bytes.count % WORD, 0);
     struct perf_sample parsed;
+    memset(&parsed, 0xa5, sizeof(parsed)); // an absent field must not keep what was there
     assert_true(
         perf_sample_parse(cursor_over(body->bytes.items, body->bytes.count), attr, &parsed));
     assert_same_sample(&parsed, sample);

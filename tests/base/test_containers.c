@@ -55,11 +55,31 @@ static void a_heap_gives_its_entries_in_order(void **state)
     VEC_FREE(&entries);
 }
 
+static void a_heap_merges_sequences_by_retiming_its_top(void **state)
+{
+    (void)state;
+    uint64_t times[5] = {0};
+    heap entries = {0};
+    for (size_t i = 0; i < ARRAY_SIZE(times); i++)
+        assert_true(heap_push(&entries, (struct heap_entry){.ties = {i}}));
+    uint64_t random = 3;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        size_t least = 0;
+        for (size_t i = 1; i < ARRAY_SIZE(times); i++)
+            least = times[i] < times[least] ? i : least;
+        assert_int_equal(entries.items[0].ties[0], least);
+        times[least] += next_random(&random) % 4;
+        heap_retime_top(&entries, times[least]);
+    }
+    VEC_FREE(&entries);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_table_keeps_what_was_put_and_not_removed),
         cmocka_unit_test(a_heap_gives_its_entries_in_order),
+        cmocka_unit_test(a_heap_merges_sequences_by_retiming_its_top),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -290,9 +290,8 @@ static void a_reader_that_has_had_enough_ends_it_quietly(void **state)
 {
     (void)state;
     skip_for(no_tracing);
-    struct program_result result =
-        RUN_COMMAND("sh", "-c", "\"$0\" trace -q --no-bpf -- " WORKLOAD " loop 5000 | head -n 1",
-                    program_path());
+    const char *script = "\"$0\" trace -q --no-bpf -- " WORKLOAD " loop 5000 | head -n 1";
+    struct program_result result = RUN_COMMAND("sh", "-c", script, program_path());
     assert_contains(result.output, "): ");
     assert_string_equal(result.errors, "");
     program_result_free(&result);

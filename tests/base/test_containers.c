@@ -1,10 +1,12 @@
-// The table and the heap, against plain arrays that do the same slowly.
+// The table, the heap and the tournament, against plain arrays that do the same slowly.
 #include "base/heap.h"
 #include "base/table.h"
+#include "base/tournament.h"
 #include "tests/support/testing.h"
 
 enum {
     KEYS = 300,
+    SEATS = 40,
     ROUNDS = 20000
 };
 
@@ -74,12 +76,75 @@ static void a_heap_merges_sequences_by_retiming_its_top(void **state)
     VEC_FREE(&entries);
 }
 
+struct entrant {
+    uint64_t time;
+    uint64_t order;
+    size_t seat;
+};
+
+static int compare_entrants(const void *a, const void *b)
+{
+    const struct entrant *first = a;
+    const struct entrant *second = b;
+    int order = compare_u64(first->time, second->time);
+    return order ? order : compare_u64(first->order, second->order);
+}
+
+/** Few different times, so that ties are common; half of them at the very end of the range. */
+static void enter_at_random(const struct tournament *tournament, struct entrant *entrant,
+                            uint64_t *random)
+{
+    uint64_t time = next_random(random) % 4;
+    if (next_random(random) % 2)
+        time = UINT64_MAX - time;
+    entrant->time = min_u64(time, CONTENDER_LATEST);
+    struct contender winner = tournament_enter(tournament, entrant->seat,
+                                               contender_make(time, entrant->order, entrant->seat));
+    assert_memory_equal(&winner, tournament_winner(tournament), sizeof(winner));
+}
+
+static void a_tournament_is_won_by_the_first_in_sorted_order(void **state)
+{
+    (void)state;
+    struct tournament tournament = {0};
+    assert_null(tournament_winner(&tournament));
+    struct entrant model[SEATS];
+    size_t count = 0;
+    uint64_t random = 3;
+    for (uint64_t round = 0; round < ROUNDS; round++) {
+        bool is_filling = round / 1000 % 2 == 0; // it fills and empties by turns
+        size_t chosen = count && next_random(&random) % 2 ? next_random(&random) % count : 0;
+        uint64_t move = next_random(&random) % 4;
+        if (count == 0 || (count < SEATS && move < (is_filling ? 2 : 1))) {
+            model[count].order = round;
+            assert_true(tournament_take_seat(&tournament, &model[count].seat));
+            enter_at_random(&tournament, &model[count++], &random);
+        } else if (move == 3) {
+            enter_at_random(&tournament, &model[chosen], &random);
+        } else {
+            tournament_leave_seat(&tournament, model[chosen].seat);
+            model[chosen] = model[--count];
+        }
+
+        qsort(model, count, sizeof(*model), compare_entrants);
+        const struct contender *winner = tournament_winner(&tournament);
+        assert_int_equal(winner != NULL, count > 0);
+        if (winner && count) {
+            assert_int_equal(winner->time, model[0].time);
+            assert_int_equal(contender_seat(*winner), model[0].seat);
+        }
+    }
+    assert_int_equal(tournament.seat_count, 64); // it has grown, and free seats were used again
+    tournament_free(&tournament);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_table_keeps_what_was_put_and_not_removed),
         cmocka_unit_test(a_heap_gives_its_entries_in_order),
         cmocka_unit_test(a_heap_merges_sequences_by_retiming_its_top),
+        cmocka_unit_test(a_tournament_is_won_by_the_first_in_sorted_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

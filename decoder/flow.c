@@ -144,13 +144,14 @@ void flow_add_exception(struct flow *flow, uint32_t number, uint64_t return_addr
     if (flow->is_damaged)
         return;
     const struct known_region *region = flow_find_region(flow, return_address);
-    add_event(flow, (struct flow_event){
-                        .kind = FLOW_EXCEPTION,
-                        .detail = exception_classify(flow->settings, &flow->context, number),
-                        .exception_number = (uint16_t)number,
-                        .origin = region->code.origin,
-                        .value = return_address,
-                    });
+    add_event(flow,
+              (struct flow_event){
+                  .kind = FLOW_EXCEPTION,
+                  .detail = (uint16_t)exception_classify(flow->settings, &flow->context, number),
+                  .exception_number = (uint16_t)number,
+                  .origin = region->code.origin,
+                  .value = return_address,
+              });
 }
 
 void flow_add_pause(struct flow *flow, uint64_t address)
@@ -197,12 +198,14 @@ void flow_skip(struct flow *flow, uint64_t bytes, uint64_t branches)
     refresh_scope(flow);
     flow_close_batch(flow);
 
-    struct flow_event *last = flow->output->events.count ? VEC_LAST(&flow->output->events) : NULL;
-    if (last && last->kind == FLOW_GAP && last->detail == loss->reason &&
-        last->origin == loss->origin && last->scope == flow->choice.scope) {
-        last->size += bytes;
-        last->branches += branches;
-        return;
+    if (flow->output->events.count) {
+        struct flow_event *last = VEC_LAST(&flow->output->events);
+        if (last->kind == FLOW_GAP && last->detail == loss->reason &&
+            last->origin == loss->origin && last->scope == flow->choice.scope) {
+            last->size += bytes;
+            last->branches += branches;
+            return;
+        }
     }
     push_event(flow, (struct flow_event){
                          .kind = FLOW_GAP,

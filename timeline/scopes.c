@@ -160,8 +160,11 @@ static struct scope_choice choose_scope(void *context, const struct pe_context *
         span.latest = max_u64(time_or(scopes, bounds.latest, span.latest), span.earliest);
         scope_for_span(scopes, pe, span, &scope);
     }
-    return (struct scope_choice){intern(scopes, &scope), follows_time,
-                                 !needs_dates(scopes, scope.tid)};
+    return (struct scope_choice){
+        .scope = intern(scopes, &scope),
+        .follows_time = follows_time,
+        .is_undated = !needs_dates(scopes, scope.tid),
+    };
 }
 
 static struct code_region find_code(void *context, const void *opaque_scope, uint64_t address)

@@ -9,6 +9,7 @@
 #include "cmd/lists.h"
 #include "machine/root_path.h"
 
+#include <inttypes.h>
 #include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -215,6 +216,21 @@ struct error *session_close_briefly(struct session *session)
     return NULL;
 }
 
+/** Where a filter has left trace undecoded, no total can show what it has kept out. */
+static void explain_shortcut(const struct session *session, note_list *notes)
+{
+    const struct capture *capture = session->capture;
+    if (session->options.filter.times.count)
+        notes_add(notes,
+                  "nothing passes the filters; the capture's times go from %" PRIu64 ".%09" PRIu64
+                  " to %" PRIu64 ".%09" PRIu64,
+                  capture->first_time / NS_PER_SECOND, capture->first_time % NS_PER_SECOND,
+                  capture->last_time / NS_PER_SECOND, capture->last_time % NS_PER_SECOND);
+    else
+        notes_add(notes, "nothing passes the filters; `etmscope report --sort cpu,tid` without "
+                         "them shows which threads ran on which CPUs");
+}
+
 static void explain_silence(const struct session *session, bool has_answer, note_list *notes)
 {
     const struct tally *tally = session_tally(session);
@@ -223,7 +239,7 @@ static void explain_silence(const struct session *session, bool has_answer, note
     bool needs_trace = !has_answer && filter_is_empty(&session->options.filter);
     if (tally->is_partial) {
         if (!has_answer)
-            notes_add(notes, "nothing passes the filters");
+            explain_shortcut(session, notes);
         return;
     }
     if (tally->instructions == 0 && (has_trace || needs_trace || tally->recorded_samples == 0))

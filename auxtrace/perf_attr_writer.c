@@ -27,7 +27,7 @@ struct error *attr_list_add_like(struct attr_list *list, const struct perf_attr 
 {
     uint8_t bytes[ATTR_BYTES] = {0};
     if (model->bytes.left)
-        memcpy(bytes, model->bytes.at, min_u64(model->bytes.left, sizeof(bytes)));
+        memcpy(bytes, model->bytes.at, (size_t)min_u64(model->bytes.left, sizeof(bytes)));
     store_word(bytes + TYPE_OFFSET, model->type | (uint64_t)ATTR_BYTES << 32);
     store_word(bytes + CONFIG_OFFSET, model->config);
     store_word(bytes + PERIOD_OFFSET, model->period);

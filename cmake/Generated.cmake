@@ -29,7 +29,8 @@ if(HAS_BPF_PROGRAM)
   list(TRANSFORM LIBBPF_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE libbpf_flags)
   add_custom_command(OUTPUT ${generated}/arguments.bpf.inc
     COMMAND ${BPF_COMPILER} -target bpf -O2 -g -fdebug-compilation-dir=. -Wall -I . ${libbpf_flags}
-            -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+            -idirafter ${CMAKE_SYSROOT}/usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+            --sysroot=${CMAKE_SYSROOT}/
             -c live/bpf/arguments.bpf.c -o ${generated}/arguments.bpf.o
     COMMAND od -An -v -tu1 ${generated}/arguments.bpf.o
             | sed "s/[0-9][0-9]*/&,/g" > ${generated}/arguments.bpf.inc

@@ -121,7 +121,9 @@ static void take_missing_code(struct full_decoder *decoder, uint64_t address)
 
 static void take_exception(struct full_decoder *decoder, const ocsd_generic_trace_elem *element)
 {
-    uint64_t return_address = element->excep_ret_addr ? element->en_addr : 0;
+    // OpenCSD 1.5 does not call a tail-chained exception's address a return address.
+    bool has_address = element->excep_ret_addr || element->en_addr == TAIL_CHAINED;
+    uint64_t return_address = has_address ? element->en_addr : 0;
     if (element->excep_ret_addr_br_tgt)
         check_arrival(decoder, return_address);
     else if (!decoder->is_located && return_address != TAIL_CHAINED &&

@@ -17,17 +17,42 @@ enum {
     MAX_VALUES = 5000000,
 };
 
+static void pack_escape(struct packer *text, uint16_t unit)
+{
+    char escape[sizeof("\\uffff")];
+    pack_bytes(text, escape, (size_t)snprintf(escape, sizeof(escape), "\\u%04x", unit));
+}
+
 /** JSON spells any character as its UTF-16 units, so those beyond ASCII need no conversion. */
 static void pack_utf16(struct packer *text, const byte_vec *bytes, bool is_big_endian)
 {
     for (size_t at = 0; at + 1 < bytes->count; at += 2) {
         const uint8_t *pair = bytes->items + at;
         int unit = pair[!is_big_endian] << 8 | pair[is_big_endian];
-        char escape[sizeof("\\uffff")];
         if (isascii(unit))
             pack_u8(text, (uint8_t)unit);
         else if (unit != UTF16_MARK || at > 0)
-            pack_bytes(text, escape, (size_t)snprintf(escape, sizeof(escape), "\\u%04x", unit));
+            pack_escape(text, (uint16_t)unit);
+    }
+}
+
+/** Spells characters beyond ASCII as escapes, because json-c 0.18 refuses them in strict mode. */
+static void pack_utf8(struct packer *text, const char *bytes, size_t size)
+{
+    for (size_t at = 0; at < size;) {
+        size_t length = isascii(bytes[at]) ? 0 : text_printable_length(bytes + at);
+        if (length == 0) {
+            pack_u8(text, (uint8_t)bytes[at++]);
+            continue;
+        }
+        unsigned point = (uint8_t)bytes[at++] & 0x7fU >> length;
+        while (--length)
+            point = point << 6 | ((uint8_t)bytes[at++] & 0x3f);
+        if (point > 0xffff) {
+            pack_escape(text, (uint16_t)(0xd800 | (point - 0x10000) >> 10));
+            point = 0xdc00 | (point & 0x3ff);
+        }
+        pack_escape(text, (uint16_t)point);
     }
 }
 
@@ -41,17 +66,20 @@ static struct error *load_text(const struct source *source, uint64_t size, struc
 {
     byte_vec bytes = {0};
     struct error *error = extent_load(&(struct extent){source, 0, size}, &bytes);
+    if (!error && !VEC_RESERVE(&bytes, 1))
+        error = error_no_memory();
     if (error) {
         VEC_FREE(&bytes);
         return error;
     }
+    bytes.items[bytes.count] = '\0'; // ends a character that is cut short
     bool is_big_endian = begins_with(&bytes, "\xfe\xff", 2) || begins_with(&bytes, "\0{", 2);
     bool is_little_endian = begins_with(&bytes, "\xff\xfe", 2) || begins_with(&bytes, "{\0", 2);
     size_t mark = begins_with(&bytes, UTF8_MARK, strlen(UTF8_MARK)) ? strlen(UTF8_MARK) : 0;
     if (is_big_endian || is_little_endian)
         pack_utf16(text, &bytes, is_big_endian);
-    else if (bytes.count)
-        pack_bytes(text, bytes.items + mark, bytes.count - mark);
+    else
+        pack_utf8(text, (const char *)bytes.items + mark, bytes.count - mark);
     pack_u8(text, 0);
     VEC_FREE(&bytes);
     return text->failed ? error_no_memory() : NULL;

@@ -99,9 +99,9 @@ static struct error *set_up(struct controller *controller, const struct controll
     uint64_t buffer_bytes = options->buffer_bytes ? options->buffer_bytes : BUFFER_DEFAULT_BYTES;
     size_t page_size = (size_t)getpagesize();
     controller->quota =
-        options->page_quota ? options->page_quota : 2 * (buffer_bytes / page_size + 1);
+        options->page_quota ? options->page_quota : 2 * ((size_t)(buffer_bytes / page_size) + 1);
     // The kernel adds pages for their headers, and one for the reader.
-    size_t pages = max_u64(buffer_bytes, TASK_BUFFER_BYTES) / page_size;
+    size_t pages = (size_t)(max_u64(buffer_bytes, TASK_BUFFER_BYTES) / page_size);
     controller->flush_bound = pages + pages / 64 + 4;
 
     TRY(instance_new(buffer_bytes, &controller->events));

@@ -1,15 +1,48 @@
 #include "machine/symdir.h"
 
+#include "base/table.h"
 #include "machine/search.h"
 #include "machine/text_file.h"
 
 #include <ctype.h>
-#include <fts.h>
+#include <dirent.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
-static int compare_names(const FTSENT **a, const FTSENT **b)
+// Not fts(3): on 32-bit machines glibc's takes a folder with 64-bit inodes or offsets for empty.
+struct walk {
+    VEC(char *) waiting;       // paths, the next one last
+    struct table folders_seen; // links may lead round in a circle
+};
+
+static int compare_names(const struct dirent **a, const struct dirent **b)
 {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static int is_member(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+/** A folder that cannot be read counts as empty. */
+static struct error *queue_members(struct walk *walk, const char *folder)
+{
+    struct dirent **members = NULL;
+    int count = scandir(folder, &members, is_member, compare_names);
+    const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
+    bool has_room = count <= 0 || VEC_RESERVE(&walk->waiting, (size_t)count);
+    while (count-- > 0) {
+        char *path = NULL;
+        has_room =
+            has_room && asprintf(&path, "%s%s%s", folder, slash, members[count]->d_name) >= 0;
+        if (has_room)
+            walk->waiting.items[walk->waiting.count++] = path;
+        free(members[count]);
+    }
+    free(members);
+    return has_room ? NULL : error_no_memory();
 }
 
 static struct error *add_file(symdir_index *index, const char *path)
@@ -25,18 +58,32 @@ static struct error *add_file(symdir_index *index, const char *path)
     return NULL;
 }
 
+static struct error *visit(symdir_index *index, struct walk *walk, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return NULL;
+    if (S_ISREG(status.st_mode))
+        return add_file(index, path);
+    if (!S_ISDIR(status.st_mode) ||
+        table_get_number(&walk->folders_seen, status.st_dev, status.st_ino))
+        return NULL;
+    TRY_ALLOC(table_put_number(&walk->folders_seen, status.st_dev, status.st_ino, 1));
+    return queue_members(walk, path);
+}
+
 struct error *symdir_index_add(symdir_index *index, const char *folder)
 {
-    char *roots[] = {(char *)folder, NULL};
-    FTS *walk = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, compare_names);
-    if (!walk)
-        return error_from_errno("cannot read %s", folder);
-    struct error *error = NULL;
-    for (const FTSENT *entry; !error && (entry = fts_read(walk));) {
-        if (entry->fts_info == FTS_F)
-            error = add_file(index, entry->fts_path);
+    struct walk walk = {0};
+    struct error *error = visit(index, &walk, folder);
+    while (walk.waiting.count) {
+        char *path = walk.waiting.items[--walk.waiting.count];
+        if (!error)
+            error = visit(index, &walk, path);
+        free(path);
     }
-    fts_close(walk);
+    VEC_FREE(&walk.waiting);
+    table_free(&walk.folders_seen);
     return error;
 }
 

@@ -3,11 +3,21 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+# Tests start these programs by their paths, so in a cross build each gets a script that emulates it.
+set(program_path $<TARGET_FILE:etmscope>)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  set(program_path ${PROJECT_BINARY_DIR}/emulated/etmscope)
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
+  foreach(name etmscope etmscope-simulate)
+    configure_file(support/emulated.in ${PROJECT_BINARY_DIR}/emulated/${name} @ONLY)
+  endforeach()
+endif()
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC generator PkgConfig::CMOCKA)
 target_compile_definitions(test_support PRIVATE
-  ETMSCOPE_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" ETMSCOPE_PROGRAM="$<TARGET_FILE:etmscope>")
+  ETMSCOPE_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" ETMSCOPE_PROGRAM="${program_path}")
 
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
 # These make their input with the library that they test, so they are left out with it.

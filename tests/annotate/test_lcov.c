@@ -14,6 +14,8 @@ enum {
 /** Builds the program with @flags, and makes a capture of it. */
 static void record(const char *folder, const char *flags)
 {
+    if (!qemu_logs_system_calls())
+        skip();
     fixture_compile(folder, flags);
     char *script =
         format_text("mkdir logs\n"

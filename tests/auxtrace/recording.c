@@ -18,8 +18,9 @@ struct recording *recording_load(const char *path)
     if (!recording)
         fail_test("out of memory");
     recording->is_pipe = load_u64(bytes + strlen(PERF_MAGIC)) == PERF_PIPE_HEADER_SIZE;
-    size_t start = recording->is_pipe ? PERF_PIPE_HEADER_SIZE : load_u64(bytes + DATA_OFFSET_AT);
-    size_t end = recording->is_pipe ? size : start + load_u64(bytes + DATA_SIZE_AT);
+    size_t start =
+        recording->is_pipe ? PERF_PIPE_HEADER_SIZE : (size_t)load_u64(bytes + DATA_OFFSET_AT);
+    size_t end = recording->is_pipe ? size : start + (size_t)load_u64(bytes + DATA_SIZE_AT);
     pack_bytes(&recording->head, bytes, start);
     pack_bytes(&recording->records, bytes + start, end - start);
 
@@ -27,7 +28,7 @@ struct recording *recording_load(const char *path)
     for (unsigned bit = 0; !recording->is_pipe && bit < PERF_FEATURE_BITS; bit++) {
         if (bit_is_set((uint8_t)bytes[BITMAP_AT + bit / 8], bit % 8)) {
             const char *section = bytes + cursor_u64(&table);
-            pack_bytes(&recording->features[bit], section, cursor_u64(&table));
+            pack_bytes(&recording->features[bit], section, (size_t)cursor_u64(&table));
         }
     }
     free(bytes);

@@ -131,8 +131,21 @@ static void assert_prints(struct program_result result, const char *expected)
     assert_succeeds(result);
 }
 
+/** After a branch's type, newer perfs print whether it was speculative. */
+static void drop_speculation(char *text)
+{
+    char *end = text;
+    for (const char *at = text; *at; at++) {
+        *end++ = *at;
+        if (strncmp(at, "//-", 3) == 0)
+            at += 2;
+    }
+    *end = '\0';
+}
+
 static void assert_alike(struct program_result actual, struct program_result expected)
 {
+    drop_speculation(actual.output);
     assert_true(*expected.output);
     assert_prints(actual, fold(expected.output));
     assert_succeeds(expected);
@@ -175,8 +188,9 @@ static void samples_carry_their_call_chains(void **state)
     require_perf(scene);
     struct program_result result =
         PERF(scene, "script", "-i", scene->output, "--symfs", scene->symfs, "-F", "hw:ip,sym");
-    const char *leaf = strstr(result.output, " leaf\n");
-    assert_contains(leaf ? leaf : result.errors, " main\n");
+    // Not by name: perf seeks the binary in the namespace of whatever process has the PID here.
+    const char *leaf = strstr(result.output, " 100c ");
+    assert_contains(leaf ? leaf : result.errors, " 1008 ");
     assert_succeeds(result);
 }
 

@@ -170,8 +170,8 @@ static void files_of_another_kernel_or_clock_are_refused(void **state)
 
     // The header's fourth word says where the attrs are. use_clockid is bit 25 of their sixth.
     char *header = read_whole_file(events, NULL);
-    alter_file(events, cursor_over(header, 8), load_u64((uint8_t *)header + 24) + 40 + 25 / 8,
-               1 << 25 % 8);
+    alter_file(events, cursor_over(header, 8),
+               (size_t)load_u64((uint8_t *)header + 24) + 40 + 25 / 8, 1 << 25 % 8);
     free(header);
     assert_refused(RUN_ETMSCOPE("script", BOTH(pair)), "go by different clocks");
     pair_free(pair);

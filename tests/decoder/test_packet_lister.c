@@ -56,7 +56,7 @@ static char *list_in_parts(const struct trace_settings *settings, const uint8_t 
     assert_no_error(packet_lister_new(take_packet, &listing, &lister));
     assert_no_error(packet_lister_begin(lister, settings));
     for (size_t at = 0; at < size; at += part_size)
-        packet_lister_feed(lister, bytes + at, min_u64(part_size, size - at));
+        packet_lister_feed(lister, bytes + at, (size_t)min_u64(part_size, size - at));
     packet_lister_end(lister);
     assert_int_equal(listing.next_offset, size);
     fclose(listing.lines);

@@ -2,6 +2,7 @@
 // adding.
 #include "test-data/generator/trace_case.h"
 #include "tests/fleet/workshop.h"
+#include "tests/support/shell.h"
 
 #include <glob.h>
 
@@ -21,11 +22,21 @@ static const char record_three_runs[] =
     "record 1; record 2 a b c d e; record 3 a b c d 'a longer word' f\n"
     "etmscope merge -o all 1.counts 2.counts 3.counts";
 
+static bool has_runs;
+
 static int record_runs(void **state)
 {
     *state = scratch_new();
-    expect_success(*state, record_three_runs);
+    has_runs = qemu_logs_system_calls();
+    if (has_runs)
+        expect_success(*state, record_three_runs);
     return 0;
+}
+
+static void need_runs(void)
+{
+    if (!has_runs)
+        skip();
 }
 
 /** @reader prints lines of "KEY COUNT" for the input $1, and @known must be among those of `all`.
@@ -60,6 +71,7 @@ static void assert_report_adds_up(const char *folder, const char *keys, const ch
 // Each run calls classify() 15 times, and two of them call never_called().
 static void reports_add_up(void **state)
 {
+    need_runs();
     assert_report_adds_up(*state, "comm,dso,sym", "\napp /app classify entries 45\n");
     assert_report_adds_up(*state, "sym,srcline", "\nnever_called classify.c:21 instructions ");
     assert_report_adds_up(*state, "dso", "/app cycles 0\n");
@@ -68,6 +80,7 @@ static void reports_add_up(void **state)
 /** A line's depth of indentation says into which of the lines above it was inlined. */
 static void profiles_add_up_through_llvm_profgen(void **state)
 {
+    need_runs();
     assert_adds_up(*state,
                    "etmscope export -i $1 --symfs symfs --format llvm -o profile\n"
                    "llvm-profgen-19 --unsymbolized-profile=profile --use-offset=false "
@@ -83,6 +96,7 @@ static void profiles_add_up_through_llvm_profgen(void **state)
 
 static void bolt_profiles_add_up(void **state)
 {
+    need_runs();
     assert_adds_up(*state,
                    "etmscope export -i $1 --symfs symfs --format bolt -o profile\n"
                    "awk '{ print $1, $2, $3, $4 }' profile",
@@ -91,6 +105,7 @@ static void bolt_profiles_add_up(void **state)
 
 static void coverage_adds_up(void **state)
 {
+    need_runs();
     assert_adds_up(*state,
                    "etmscope export -i $1 --symfs symfs --format lcov -o info\n"
                    "sed -n 's/^\\(DA:[0-9]*\\),/\\1 /p; s/^FNDA:\\(.*\\),\\(.*\\)/\\2 \\1/p;"
@@ -100,6 +115,7 @@ static void coverage_adds_up(void **state)
 
 static void annotations_add_up(void **state)
 {
+    need_runs();
     assert_adds_up(*state,
                    "etmscope annotate -i $1 --symfs symfs --format json main >json\n"
                    "awk -F'[\":, ]+' '$2 == \"address\" { at = $3 }"

@@ -99,6 +99,13 @@ static void assert_sample_profile_agrees(const struct demo *demo)
 static void create_llvm_prof_agrees_with_report(void **state)
 {
     skip_without("create_llvm_prof", "autofdo");
+    char *help = shell_output("create_llvm_prof --help || true");
+    bool lacks_llvm = strstr(help, "support was not enabled");
+    free(help);
+    if (lacks_llvm) {
+        print_message("skipped, because create_llvm_prof was built without LLVM\n");
+        skip();
+    }
     export_and_run(*state, "autofdo", "next, for clang: ");
     assert_sample_profile_agrees(*state);
 }

@@ -1,6 +1,5 @@
 #include "tests/snapshots/sample.h"
 
-#include "auxtrace/ini_file.h"
 #include "base/packer.h"
 #include "tests/support/files.h"
 #include "tests/support/testing.h"
@@ -89,20 +88,4 @@ void assert_refused(struct program_result result, const char *part)
     assert_contains(result.errors, part);
     assert_int_equal(result.status, 2);
     program_result_free(&result);
-}
-
-void skip_without_snapshots(void)
-{
-    char name[] = "an empty file";
-    struct ini_file file = {0};
-    struct arena storage = {0};
-    struct error *error = ini_file_read(&file, &(struct source){.name = name}, &storage);
-    bool is_left_out = error && error->code == ERROR_UNSUPPORTED;
-    error_free(error);
-    ini_file_free(&file);
-    arena_free(&storage);
-    if (is_left_out) {
-        print_message("snapshot directories are left out of this build\n");
-        skip();
-    }
 }

@@ -32,6 +32,3 @@ void assert_ranges(struct program_result result, const char *expected, const cha
 
 /** @result, which is freed, must have status 2 and an error that holds @part. */
 void assert_refused(struct program_result result, const char *part);
-
-/** Skips the running test in a build without libinih. */
-void skip_without_snapshots(void);

@@ -2,6 +2,7 @@
 #include "base/packer.h"
 #include "tests/snapshots/sample.h"
 #include "tests/support/files.h"
+#include "tests/support/libraries.h"
 #include "tests/support/testing.h"
 
 #include <sys/stat.h>

@@ -2,6 +2,7 @@
 // of them: NAME.runs.xz has a line of TRACE_ID START END COUNT for each run of adjoining ranges.
 #include "tests/snapshots/sample.h"
 #include "tests/support/files.h"
+#include "tests/support/libraries.h"
 #include "tests/support/testing.h"
 #include "timeline/timeline.h"
 

@@ -3,3 +3,6 @@
 
 /** Also checks that a build without libarchive says so. */
 void need_libarchive(void);
+
+/** Skips the running test in a build without libinih. */
+void skip_without_snapshots(void);

@@ -1,5 +1,6 @@
 // Real hardware's trace, cut into a job at every sync point, must give what it gives in one job.
 #include "tests/support/files.h"
+#include "tests/support/libraries.h"
 #include "tests/support/testing.h"
 #include "timeline/timeline.h"
 
@@ -49,6 +50,7 @@ static struct digest decode(const char *path, size_t slice_bytes, enum engine_ki
 /** @instructions is from the snapshots' README. */
 static void check_snapshot(const char *name, uint64_t instructions)
 {
+    skip_without_snapshots();
     char *path = shared_path_or_skip(name);
     struct digest whole = decode(path, 1024 * MIB, ENGINE_FAST);
     assert_int_equal(whole.instructions, instructions);

@@ -17,9 +17,10 @@
     (likely((vec)->capacity - (vec)->count >= (extra)) ||                                          \
      vec_grow(&(vec)->items, &(vec)->capacity, (vec)->count, (extra), sizeof(*(vec)->items)))
 
-/** Appends the value given. False if there is no memory. */
+/** Appends the value given. False if there is no memory. The test of `items` is for analysers. */
 #define VEC_PUSH(vec, ...)                                                                         \
-    (VEC_RESERVE(vec, 1) && ((vec)->items[(vec)->count] = (__VA_ARGS__), ++(vec)->count))
+    (VEC_RESERVE(vec, 1) && likely((vec)->items) &&                                                \
+     ((vec)->items[(vec)->count] = (__VA_ARGS__), ++(vec)->count))
 
 #define VEC_LAST(vec) (&(vec)->items[(vec)->count - 1])
 

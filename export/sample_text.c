@@ -67,7 +67,7 @@ static void write_task(const struct sample_line *line)
         int digits = task->tid < 0 ? 2
                                    : 1 + (task->tid > 9) + (task->tid > 99) + (task->tid > 999) +
                                          (task->tid > 9999);
-        output_repeat(output, " ", (size_t)(ID_WIDTH - digits + 1));
+        output_repeat(output, " ", ID_WIDTH + 1 - (size_t)digits);
     } else if (line_shows(line, FIELD_PID) || line_shows(line, FIELD_TID)) {
         output_signed(output, line_shows(line, FIELD_PID) ? task->pid : task->tid, ID_WIDTH, ' ');
         output_char(output, ' ');

@@ -83,7 +83,7 @@ struct error *places_find(struct capture *capture, const struct history *history
     struct error *error = assign_lanes(&states, capture);
     if (!error)
         error = gather_starts(&states, history);
-    for (size_t i = 0; !error && i < capture->streams.count; i++) {
+    for (size_t i = 0; !error && states.lanes.items && i < capture->streams.count; i++) {
         struct stream_place *place = &capture->places[i];
         bound_stream(&states.lanes.items[place->lane], &capture->streams.items[i],
                      capture->lost_records == 0, place);

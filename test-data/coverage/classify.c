@@ -16,11 +16,13 @@ static inline int weigh(int value)
     return clamp(value) * 2; // nested call
 }
 
+// NOLINTNEXTLINE(clang-diagnostic-*): it is built by gcc alone, and must not be left out
 __attribute__((noipa)) void never_called(int value)
 {
     total = weigh(value); // dead function
 }
 
+// NOLINTNEXTLINE(clang-diagnostic-unknown-attributes)
 __attribute__((noipa)) static int classify(int value)
 {
     switch (value % 4) {

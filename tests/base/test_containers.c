@@ -113,7 +113,8 @@ static void a_tournament_is_won_by_the_first_in_sorted_order(void **state)
     uint64_t random = 3;
     for (uint64_t round = 0; round < ROUNDS; round++) {
         bool is_filling = round / 1000 % 2 == 0; // it fills and empties by turns
-        size_t chosen = count && next_random(&random) % 2 ? next_random(&random) % count : 0;
+        size_t chosen =
+            count && next_random(&random) % 2 ? (size_t)(next_random(&random) % count) : 0;
         uint64_t move = next_random(&random) % 4;
         if (count == 0 || (count < SEATS && move < (is_filling ? 2 : 1))) {
             model[count].order = round;

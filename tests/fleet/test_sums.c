@@ -73,7 +73,7 @@ static void reports_add_up(void **state)
 {
     need_runs();
     assert_report_adds_up(*state, "comm,dso,sym", "\napp /app classify entries 45\n");
-    assert_report_adds_up(*state, "sym,srcline", "\nnever_called classify.c:21 instructions ");
+    assert_report_adds_up(*state, "sym,srcline", "\nnever_called classify.c:22 instructions ");
     assert_report_adds_up(*state, "dso", "/app cycles 0\n");
 }
 

@@ -8,15 +8,14 @@ struct itrace endings_itrace(void)
 static struct error *ending_for(struct endings *endings, const struct event *event,
                                 struct ending **ending)
 {
-    bool is_by_cpu = endings->options.is_per_cpu || event->task.tid <= 0;
-    uint64_t task =
-        endings->options.is_per_cpu ? 0 : table_key_pair(event->task.pid, event->task.tid);
-    uint64_t cpu = is_by_cpu ? (uint64_t)event->cpu + 1 : 0;
-    size_t number = table_get_number(&endings->indexes, task, cpu);
+    struct thread_key key = endings->options.is_per_cpu
+                                ? (struct thread_key){.cpu = (uint64_t)event->cpu}
+                                : event_thread_key(event);
+    size_t number = table_get_number(&endings->indexes, key.ids, key.cpu);
     if (!number) {
         number = endings->list.count + 1;
         TRY_ALLOC(VEC_PUSH(&endings->list, (struct ending){0}) &&
-                  table_put_number(&endings->indexes, task, cpu, number));
+                  table_put_number(&endings->indexes, key.ids, key.cpu, number));
     }
     *ending = &endings->list.items[number - 1];
     return NULL;

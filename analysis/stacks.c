@@ -2,16 +2,10 @@
 
 #include "analysis/frames.h"
 
-/** The idle thread, and threads that are not known, are one for each CPU. */
-static uint64_t second_key(const struct event *event)
-{
-    return event->task.tid > 0 ? 0 : (uint64_t)event->cpu + 1;
-}
-
 struct thread_stack *stacks_find(const struct stacks *stacks, const struct event *event)
 {
-    return table_get(&stacks->by_task, table_key_pair(event->task.pid, event->task.tid),
-                     second_key(event));
+    struct thread_key key = event_thread_key(event);
+    return table_get(&stacks->by_task, key.ids, key.cpu);
 }
 
 static struct error *stack_for(struct stacks *stacks, const struct event *event,
@@ -23,8 +17,8 @@ static struct error *stack_for(struct stacks *stacks, const struct event *event,
     TRY_ALLOC(VEC_RESERVE(&stacks->threads, 1) && (*out = calloc(1, sizeof(**out))));
     **out = (struct thread_stack){.index = stacks->threads.count, .time = event->time};
     stacks->threads.items[stacks->threads.count++] = *out;
-    TRY_ALLOC(table_put(&stacks->by_task, table_key_pair(event->task.pid, event->task.tid),
-                        second_key(event), *out));
+    struct thread_key key = event_thread_key(event);
+    TRY_ALLOC(table_put(&stacks->by_task, key.ids, key.cpu, *out));
     return NULL;
 }
 

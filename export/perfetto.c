@@ -61,15 +61,11 @@ static struct error *describe(struct exporter *exporter, struct thread_track *tr
     return perfetto_describe(exporter->packets, &description);
 }
 
-/**
- * The idle thread, and threads that are not known, are one for each CPU, as their stacks are.
- * NULL if there is no memory.
- */
+/** One for each stack. NULL if there is no memory. */
 static struct thread_track *track_for(struct exporter *exporter, const struct event *event)
 {
-    uint64_t ids = table_key_pair(event->task.pid, event->task.tid);
-    uint64_t cpu = event->task.tid > 0 ? 0 : (uint64_t)event->cpu + 1;
-    struct thread_track *track = table_get(&exporter->tracks_by_task, ids, cpu);
+    struct thread_key key = event_thread_key(event);
+    struct thread_track *track = table_get(&exporter->tracks_by_task, key.ids, key.cpu);
     if (track)
         return track;
     track = VEC_RESERVE(&exporter->tracks, 1) ? calloc(1, sizeof(*track)) : NULL;
@@ -77,7 +73,7 @@ static struct thread_track *track_for(struct exporter *exporter, const struct ev
         return NULL;
     *track = (struct thread_track){.id = 2 * exporter->tracks.count + 1, .cpu = event->cpu};
     exporter->tracks.items[exporter->tracks.count++] = track;
-    return table_put(&exporter->tracks_by_task, ids, cpu, track) ? track : NULL;
+    return table_put(&exporter->tracks_by_task, key.ids, key.cpu, track) ? track : NULL;
 }
 
 static void name_track(struct thread_track *track, const struct event *event)

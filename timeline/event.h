@@ -3,6 +3,7 @@
 #pragma once
 
 #include "auxtrace/perf_sample.h"
+#include "base/table.h"
 #include "decoder/decoder.h"
 #include "machine/machine.h"
 
@@ -91,6 +92,21 @@ struct event {
 static inline bool event_is_from_record(const struct event *event)
 {
     return event->kind >= EVENT_RECORDED;
+}
+
+/** The two halves of a table's key. */
+struct thread_key {
+    uint64_t ids;
+    uint64_t cpu;
+};
+
+/** Tells threads apart. The idle thread, and threads that are not known, are one for each CPU. */
+static inline struct thread_key event_thread_key(const struct event *event)
+{
+    return (struct thread_key){
+        .ids = table_key_pair(event->task.pid, event->task.tid),
+        .cpu = event->task.tid > 0 ? 0 : (uint64_t)event->cpu + 1,
+    };
 }
 
 typedef struct error *event_visitor_fn(void *context, const struct event *event);

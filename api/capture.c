@@ -106,8 +106,7 @@ bool etmscope_capture_find_thread(const struct etmscope_capture *capture, int32_
         known.comm = thread_comm_at(found, time_ns);
         known.cgroup = thread_cgroup_at(found, time_ns);
     }
-    sized_struct_write(thread, &known, sizeof(known));
-    return found;
+    return sized_struct_write(thread, &known, sizeof(known)) && found;
 }
 
 const struct etmscope_map *etmscope_capture_find_map(const struct etmscope_capture *capture,
@@ -144,6 +143,5 @@ bool etmscope_map_resolve(const struct etmscope_map *map, uint64_t address,
     struct etmscope_location known = {0};
     if (is_inside)
         known = location_in(own, address);
-    sized_struct_write(location, &known, sizeof(known));
-    return is_inside;
+    return sized_struct_write(location, &known, sizeof(known)) && is_inside;
 }

@@ -55,14 +55,15 @@ struct error *sized_struct_read(const char *name, const void *given, void *known
     return NULL;
 }
 
-void sized_struct_write(void *given, const void *known, size_t known_size)
+bool sized_struct_write(void *given, const void *known, size_t known_size)
 {
     size_t size = size_of_given(given);
     if (!is_credible(size))
-        return;
+        return false;
     memset(given, 0, size);
     memcpy(given, known, (size_t)min_u64(size, known_size));
     *(size_t *)given = size;
+    return true;
 }
 
 struct error *engine_from_public(enum etmscope_engine engine, enum engine_kind *out)

@@ -31,8 +31,11 @@ static inline const struct etmscope_map *public_map(const void *map)
 MUST_CHECK struct error *sized_struct_read(const char *name, const void *given, void *known,
                                            size_t known_size);
 
-/** The other way: fills in all of @given but its size, with zeros beyond @known_size. */
-void sized_struct_write(void *given, const void *known, size_t known_size);
+/**
+ * The other way: fills in all of @given but its size, with zeros beyond @known_size. False, with
+ * nothing written, if the caller never set that size.
+ */
+MUST_CHECK bool sized_struct_write(void *given, const void *known, size_t known_size);
 
 MUST_CHECK struct error *engine_from_public(enum etmscope_engine engine, enum engine_kind *out);
 

@@ -39,7 +39,7 @@ struct etmscope_thread {
     const char *cgroup; // its path; likewise
 };
 
-/** Fills in @thread as it was at @time_ns. False if the capture never saw @tid. */
+/** Fills in @thread as it was at @time_ns. False if @tid was never seen, or `size` is not set. */
 ETMSCOPE_API bool etmscope_capture_find_thread(const struct etmscope_capture *capture, int32_t tid,
                                                uint64_t time_ns, struct etmscope_thread *thread);
 
@@ -63,7 +63,7 @@ struct etmscope_location {
     uint64_t link_address;    // as the file's symbols and DWARF have it, for addr2line
 };
 
-/** Fills in @location. False if @map is NULL or does not hold @address. */
+/** Fills in @location. False if @map is NULL or does not hold @address, or `size` is not set. */
 ETMSCOPE_API bool etmscope_map_resolve(const struct etmscope_map *map, uint64_t address,
                                        struct etmscope_location *location);
 

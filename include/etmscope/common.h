@@ -15,7 +15,10 @@
 /** The release of the library that is running, such as "0.1.0". */
 ETMSCOPE_API const char *etmscope_version(void);
 
-/** A function that can fail returns NULL, or one of these for the caller to free. */
+/**
+ * A function that can fail returns NULL, or one of these for the caller to free. With an error, the
+ * handle, event or step that it was to give is NULL.
+ */
 struct etmscope_error;
 
 enum etmscope_failure {
@@ -28,7 +31,10 @@ enum etmscope_failure {
 
 ETMSCOPE_API enum etmscope_failure etmscope_error_code(const struct etmscope_error *error);
 
-/** The cause and the remedy. It names an option as the program spells it, as in --symfs. */
+/**
+ * The cause and the remedy, for people: any release may reword it. It names an option as the
+ * program spells it, as in --symfs, and lasts until the error is freed.
+ */
 ETMSCOPE_API const char *etmscope_error_message(const struct etmscope_error *error);
 
 /** Like every function here that frees, it accepts NULL. */

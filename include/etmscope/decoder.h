@@ -8,7 +8,7 @@
 
 struct etmscope_decoder;
 
-/** What the trace has said about the CPU. */
+/** What the trace has said about the CPU. One given to find_code lasts only for that call. */
 struct etmscope_context {
     int32_t exception_level; // -1 if not known
     uint32_t context_id;
@@ -17,7 +17,7 @@ struct etmscope_context {
     bool has_vmid;
 };
 
-/** Code that lies at `start` in the traced memory. */
+/** Code that lies at `start` in the traced memory. The decoder zeroes it before it asks. */
 struct etmscope_code {
     uint64_t start;
     const void *bytes;
@@ -32,6 +32,7 @@ struct etmscope_code {
 typedef bool etmscope_code_fn(void *user, const struct etmscope_context *context, uint64_t address,
                               struct etmscope_code *code);
 
+/** Only `user` need last beyond etmscope_decoder_new(). */
 struct etmscope_decoder_options {
     size_t size;
     etmscope_code_fn *find_code; // the only member that must be set

@@ -6,7 +6,7 @@
 // A program built against one release runs with every later one, if it keeps these rules:
 // - Zero each struct that has a `size`, and set that to its sizeof. A zero member is the default.
 // - Never take the sizeof of a struct that the library hands out, except etmscope_range.
-// - Expect enums and flags to gain values, and skip events of an unknown kind.
+// - Expect enums and flags to gain values, and skip events and steps of an unknown kind.
 #ifndef ETMSCOPE_ETMSCOPE_H
 #define ETMSCOPE_ETMSCOPE_H
 

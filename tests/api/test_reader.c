@@ -226,6 +226,12 @@ static void structs_may_be_older_or_newer(void **state)
     } longer = {.known.size = sizeof(longer), .added = 1};
     assert_true(etmscope_capture_find_thread(capture, 7, 100, &longer.known));
     assert_true(longer.added == 0 && longer.known.size == sizeof(longer));
+
+    // With no size nothing can be filled in, which must not pass for an answer.
+    assert_false(etmscope_capture_find_thread(capture, 7, 100, &(struct etmscope_thread){0}));
+    const struct etmscope_map *map = etmscope_capture_find_map(capture, 7, 100, 0x1014);
+    assert_non_null(map);
+    assert_false(etmscope_map_resolve(map, 0x1014, &(struct etmscope_location){0}));
     etmscope_capture_free(capture);
 }
 

@@ -9,9 +9,10 @@
 static struct program_result run(const char *folder, const char *script)
 {
     char *demo = source_path("test-data/demo");
-    // Standard error is a file here, so it goes by way of a pipe.
+    // Standard error is a file here, so it goes by way of a pipe. gcov's files must not be cut.
     char *whole = format_text("cd \"$1\"; program=$2; demo=$3; export TMPDIR=\"$1\"\n"
                               "etmscope() { \"$program\" \"$@\"; }\n"
+                              "export GCOV_PREFIX=/dev/null GCOV_ERROR_FILE=/dev/null\n"
                               "cramped() { errors=$(ulimit -f 1; \"$@\" 2>&1); status=$?\n"
                               "  echo \"$errors\" >&2; return $status; }\n%s",
                               script);

@@ -176,6 +176,7 @@ const char *tracepoint_formats_print(struct tracepoint_formats *formats, uint64_
     if (!payload_suits_print_format(format, payload))
         format->flags |= (int)TEP_EVENT_FL_FAILED; // it then lists the fields by name
     tep_print_event(formats->tep, &formats->text, &record, "%s", TEP_PRINT_INFO);
+    bool lists_fields = format->flags & TEP_EVENT_FL_FAILED;
     format->flags = flags;
     if (formats->text.len && formats->text.buffer[formats->text.len - 1] == '\n') // as markers end
         formats->text.len--;
@@ -183,6 +184,5 @@ const char *tracepoint_formats_print(struct tracepoint_formats *formats, uint64_
     if (formats->text.state != TRACE_SEQ__GOOD)
         return "[out of memory]";
     bool has_excuse = strncmp(formats->text.buffer, UNPARSED_MARK, strlen(UNPARSED_MARK)) == 0;
-    bool lists_fields = format->flags & TEP_EVENT_FL_FAILED;
     return formats->text.buffer + (has_excuse && lists_fields ? strlen(UNPARSED_MARK) : 0);
 }

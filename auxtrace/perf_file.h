@@ -41,3 +41,8 @@ MUST_CHECK struct error *perf_file_load_feature(const struct perf_file *file, un
 
 void perf_file_free(struct perf_file *file);
 DEFINE_AUTO(perf_file_free, perf_file)
+
+/** For the walk, which in pipe form reads what is otherwise in the header. */
+struct error *perf_file_bad_header(const struct perf_file *file, const char *part);
+MUST_CHECK struct error *perf_file_check_room(const struct perf_file *file, uint64_t more_attrs,
+                                              uint64_t more_ids);

@@ -195,7 +195,8 @@ static void date_rest(struct builder *builder, bool ends_stream)
             max_u64(builder->place->latest, builder->last_time));
 }
 
-static struct error *build_events(struct builder *builder, bool ends_stream)
+/** Inlined, it would put the blank event together again for each copy. */
+NOT_INLINED static struct error *build_events(struct builder *builder, bool ends_stream)
 {
     struct job_result *result = builder->result;
     VEC_FOR (flow, &result->flow.events) {

@@ -65,7 +65,7 @@ static void kernel_addresses_get_names_and_written_data_is_left_out(void **state
 
     struct program_result visible =
         RUN_COMMAND("grep", "-q", "^0*[1-9a-f].* tracing_mark_write$", "/proc/kallsyms");
-    char *text = SCRIPT(stage, "-q");
+    char *text = SCRIPT(stage, "-q", "--comms", "sh"); // gcov writes its counts before the exec
     assert_int_equal(count_in(text, "sys_enter_write: "), 2);
     assert_contains(text, visible.status == 0 ? "tracing_mark_write: mark\n" : ": mark\n");
     program_result_free(&visible);

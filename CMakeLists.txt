@@ -32,11 +32,10 @@ include(cmake/Dependencies.cmake)
 
 # The core, which is compiled once for the program, the tests and the installed libraries.
 # docs/architecture.md says what each folder does.
-set(library_folders base auxtrace decoder machine tracepoint timeline analysis analysis/syscalls
-                    export live)
+set(library_folders base auxtrace decoder machine tracepoint timeline analysis export live)
 list(TRANSFORM library_folders APPEND "/*.c" OUTPUT_VARIABLE library_patterns)
-file(GLOB library_sources CONFIGURE_DEPENDS ${library_patterns})
-list(FILTER library_sources EXCLUDE REGEX "_absent\\.c$")
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${library_patterns})
+list(FILTER library_sources EXCLUDE REGEX "(_absent|\\.bpf)\\.c$")
 list(REMOVE_ITEM library_sources ${left_out_sources} "")
 add_library(libetmscope STATIC ${library_sources} ${stand_in_sources})
 set_target_properties(libetmscope PROPERTIES OUTPUT_NAME etmscope-core

@@ -1,6 +1,6 @@
 #include "analysis/labels.h"
 
-#include "analysis/debug_advice.h"
+#include "analysis/advice/debug_advice.h"
 #include "base/text.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 // What lies behind the public handle of a capture.
 #pragma once
 
-#include "export/archive_reader.h"
+#include "export/archive/archive_reader.h"
 
 struct etmscope_capture {
     struct capture *capture;

@@ -1,5 +1,5 @@
 // etmscope/reader.h: a timeline's events, or a sampler's samples, in their public form.
-#include "analysis/diagnosis.h"
+#include "analysis/advice/diagnosis.h"
 #include "api/capture.h"
 #include "api/convert.h"
 #include "timeline/sampler.h"

@@ -56,7 +56,7 @@ find_program(PROTOBUFC_COMPILER protoc-c)
 if(PROTOBUFC_FOUND AND PROTOBUFC_COMPILER AND NOT ETMSCOPE_MINIMAL)
   set(WRITES_PERFETTO TRUE)
 endif()
-optional_feature(export/perfetto_packets WRITES_PERFETTO PkgConfig::PROTOBUFC)
+optional_feature(export/views/perfetto_packets WRITES_PERFETTO PkgConfig::PROTOBUFC)
 
 pkg_check_modules(LIBBPF IMPORTED_TARGET libbpf>=1.0)
 find_program(BPF_COMPILER clang)

@@ -1,4 +1,4 @@
-# cmake -DFOLDER=export/html -DSCRIPTS=A.js;B.js -DOUTPUT=FILE.c -P EmbedPage.cmake
+# cmake -DFOLDER=export/views/page -DSCRIPTS=A.js;B.js -DOUTPUT=FILE.c -P EmbedPage.cmake
 # Puts the style and the scripts into page.html, and writes that as two C arrays: what comes before
 # the report's data, and what comes after.
 cmake_minimum_required(VERSION 3.18)
@@ -37,6 +37,6 @@ policy_hash("${SCRIPT}" SCRIPT_HASH)
 file(READ ${FOLDER}/page.html page)
 string(REGEX REPLACE "@DATA@.*" "" head "${page}")
 string(REGEX REPLACE ".*@DATA@" "" tail "${page}")
-file(WRITE ${OUTPUT} "#include \"export/html_page.h\"\n")
+file(WRITE ${OUTPUT} "#include \"export/views/html_page.h\"\n")
 append_array(html_page_head "${head}")
 append_array(html_page_tail "${tail}")

@@ -5,15 +5,15 @@ file(MAKE_DIRECTORY ${generated})
 if(WRITES_PERFETTO)
   add_custom_command(OUTPUT ${generated}/perfetto.pb-c.c ${generated}/perfetto.pb-c.h
     COMMAND ${PROTOBUFC_COMPILER} --c_out=${generated} perfetto.proto
-    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/export
-    DEPENDS ${PROJECT_SOURCE_DIR}/export/perfetto.proto VERBATIM)
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/export/views
+    DEPENDS ${PROJECT_SOURCE_DIR}/export/views/perfetto.proto VERBATIM)
   target_sources(libetmscope PRIVATE ${generated}/perfetto.pb-c.c)
   set_source_files_properties(${generated}/perfetto.pb-c.c PROPERTIES COMPILE_OPTIONS -w)
   target_include_directories(libetmscope SYSTEM PRIVATE ${generated})
 endif()
 
 # The HTML report's page. Its scripts share one scope, in which main.js must come last.
-set(page_folder ${PROJECT_SOURCE_DIR}/export/html)
+set(page_folder ${PROJECT_SOURCE_DIR}/export/views/page)
 set(page_scripts common.js data.js summary.js threads.js lanes.js timeline.js frames.js flame.js
                  functions.js code.js main.js)
 list(TRANSFORM page_scripts PREPEND ${page_folder}/ OUTPUT_VARIABLE page_script_paths)

@@ -1,7 +1,7 @@
-#include "analysis/debug_advice.h"
+#include "analysis/advice/debug_advice.h"
 #include "analysis/symbol_search.h"
 #include "cmd/command.h"
-#include "export/annotation_output.h"
+#include "export/code/annotation_output.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "base/output_file.h"
 #include "base/text.h"
 #include "cmd/command.h"
-#include "export/archive_writer.h"
+#include "export/archive/archive_writer.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 #include "cmd/baseline.h"
 
-#include "analysis/diagnosis.h"
+#include "analysis/advice/diagnosis.h"
 #include "export/json_file.h"
-#include "export/saved_report.h"
+#include "export/reports/saved_report.h"
 
 #include <sys/stat.h>
 

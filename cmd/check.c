@@ -1,7 +1,7 @@
-#include "analysis/gate.h"
+#include "analysis/gate/gate.h"
 #include "cmd/baseline.h"
 #include "cmd/export.h"
-#include "export/verdict_list.h"
+#include "export/reports/verdict_list.h"
 
 enum {
     GREATEST_PERCENT = 1000000

@@ -1,8 +1,8 @@
-#include "analysis/diagnosis.h"
+#include "analysis/advice/diagnosis.h"
 #include "cmd/command.h"
-#include "export/packet_text.h"
-#include "export/range_text.h"
-#include "export/record_text.h"
+#include "export/dump/packet_text.h"
+#include "export/dump/range_text.h"
+#include "export/dump/record_text.h"
 #include "timeline/snapshot_capture.h"
 
 #include <unistd.h>

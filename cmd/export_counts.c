@@ -1,6 +1,6 @@
 // The format counts: a file that `merge` adds up, and that -i takes in place of a capture.
-#include "analysis/capture_sum.h"
-#include "analysis/counts_file.h"
+#include "analysis/sums/capture_sum.h"
+#include "analysis/sums/counts_file.h"
 #include "cmd/export.h"
 
 #include <unistd.h>

@@ -1,5 +1,5 @@
 #include "cmd/export.h"
-#include "export/folded.h"
+#include "export/views/folded.h"
 
 enum {
     DEFAULT_MAX_FRAMES = 1024

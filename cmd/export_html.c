@@ -1,5 +1,5 @@
 #include "cmd/export.h"
-#include "export/html.h"
+#include "export/views/html.h"
 
 enum {
     DEFAULT_MAX_FRAMES = 256

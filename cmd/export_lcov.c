@@ -1,8 +1,8 @@
 // The format lcov: coverage of every binary that ran and has DWARF, or of the one that is chosen.
-#include "analysis/debug_advice.h"
+#include "analysis/advice/debug_advice.h"
 #include "base/text.h"
 #include "cmd/export.h"
-#include "export/lcov.h"
+#include "export/code/lcov.h"
 
 struct lcov_job {
     struct session *session;

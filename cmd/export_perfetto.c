@@ -1,7 +1,7 @@
-#include "analysis/diagnosis.h"
+#include "analysis/advice/diagnosis.h"
 #include "base/output_file.h"
 #include "cmd/export.h"
-#include "export/perfetto.h"
+#include "export/views/perfetto.h"
 
 enum {
     DEFAULT_MAX_FRAMES = 250 // Perfetto 47 drops slices that are nested more than 255 deep

@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "cmd/export.h"
 #include "cmd/lists.h"
+#include "export/code/profile_advice.h"
 #include "export/file_names.h"
-#include "export/profile_advice.h"
 
 #include <errno.h>
 #include <sys/stat.h>

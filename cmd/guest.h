@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/command.h"
-#include "export/guest_answer.h"
+#include "export/reports/guest_answer.h"
 
 enum guest_format {
     GUEST_TEXT,

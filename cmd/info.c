@@ -1,7 +1,7 @@
-#include "export/info.h"
+#include "export/reports/info.h"
 #include "cmd/command.h"
 #include "cmd/member_names.h"
-#include "export/counts_info.h"
+#include "export/reports/counts_info.h"
 
 enum info_format {
     INFO_TEXT,

@@ -1,4 +1,4 @@
-#include "export/inject.h"
+#include "export/inject/inject.h"
 #include "base/output_file.h"
 #include "cmd/command.h"
 

@@ -1,6 +1,6 @@
 #include "cmd/member_names.h"
 
-#include "export/archive_reader.h"
+#include "export/archive/archive_reader.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/counts_file.h"
+#include "analysis/sums/counts_file.h"
 #include "base/text.h"
 #include "cmd/export.h"
 

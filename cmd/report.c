@@ -1,8 +1,8 @@
 #include "cmd/report.h"
 
 #include "cmd/cgroup_options.h"
-#include "export/overview.h"
-#include "export/report_table.h"
+#include "export/reports/overview.h"
+#include "export/reports/report_table.h"
 
 static struct error *set_sort(void *target, const char *value)
 {

@@ -1,6 +1,6 @@
 #include "cmd/baseline.h"
 #include "cmd/report.h"
-#include "export/comparison_table.h"
+#include "export/reports/comparison_table.h"
 
 struct comparison_job {
     struct measurement before;

@@ -1,8 +1,8 @@
-#include "analysis/name_advice.h"
+#include "analysis/advice/name_advice.h"
 #include "base/text.h"
 #include "cmd/report.h"
-#include "export/call_costs_text.h"
-#include "export/children_table.h"
+#include "export/reports/call_costs_text.h"
+#include "export/reports/children_table.h"
 
 static struct error *make_children_report(struct session *session,
                                           const struct report_settings *settings,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/command.h"
-#include "export/fields.h"
+#include "export/script/fields.h"
 #include "timeline/filter.h"
 
 struct script_settings {

@@ -1,10 +1,10 @@
-#include "analysis/debug_advice.h"
-#include "analysis/name_advice.h"
-#include "analysis/remedies.h"
+#include "analysis/advice/debug_advice.h"
+#include "analysis/advice/name_advice.h"
+#include "analysis/advice/remedies.h"
 #include "cmd/script.h"
-#include "export/call_trace.h"
-#include "export/endings_text.h"
-#include "export/sample_queue.h"
+#include "export/script/call_trace.h"
+#include "export/script/endings_text.h"
+#include "export/script/sample_queue.h"
 
 #include <unistd.h>
 

@@ -1,9 +1,9 @@
 #include "cmd/session.h"
 
-#include "analysis/debug_advice.h"
-#include "analysis/diagnosis.h"
-#include "analysis/name_advice.h"
-#include "analysis/remedies.h"
+#include "analysis/advice/debug_advice.h"
+#include "analysis/advice/diagnosis.h"
+#include "analysis/advice/name_advice.h"
+#include "analysis/advice/remedies.h"
 #include "base/text.h"
 #include "cmd/cgroup_options.h"
 #include "cmd/lists.h"

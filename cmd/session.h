@@ -1,7 +1,7 @@
 // One run of a command: its options, its capture and timeline, and what it says at the end.
 #pragma once
 
-#include "analysis/saved_counts.h"
+#include "analysis/sums/saved_counts.h"
 #include "cmd/shared_options.h"
 #include "cmd/terminal.h"
 #include "cmd/unpacked_inputs.h"

@@ -1,6 +1,6 @@
 #include "cmd/shared_options.h"
 
-#include "analysis/counts_file.h"
+#include "analysis/sums/counts_file.h"
 #include "base/output_file.h"
 #include "cmd/lists.h"
 

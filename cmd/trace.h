@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/session.h"
-#include "export/syscall_view.h"
+#include "export/syscalls/syscall_view.h"
 
 enum trace_format {
     TRACE_TEXT,

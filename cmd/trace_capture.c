@@ -1,5 +1,5 @@
 // `trace` on a capture.
-#include "analysis/diagnosis.h"
+#include "analysis/advice/diagnosis.h"
 #include "analysis/syscalls/capture_calls.h"
 #include "analysis/syscalls/payloads.h"
 #include "base/text.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/shared_options.h"
-#include "export/archive_reader.h"
+#include "export/archive/archive_reader.h"
 
 /** A zeroed one is empty. It must outlive the capture. */
 struct unpacked_inputs {

@@ -2,7 +2,7 @@
 // user instructions since the SVC before. Needs the trace and the tracepoints on one clock.
 #pragma once
 
-#include "analysis/stacks.h"
+#include "analysis/stacks/stacks.h"
 
 struct site_frame {
     const struct function *function;

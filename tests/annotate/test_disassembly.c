@@ -1,5 +1,5 @@
 // Assembles lines with GNU as, and expects them back from a listing of code that never ran.
-#include "analysis/annotation.h"
+#include "analysis/code/annotation.h"
 #include "tests/annotate/fixture.h"
 #include "tests/support/files.h"
 #include "tests/support/shell.h"

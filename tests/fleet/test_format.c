@@ -1,5 +1,5 @@
 // The bytes of a counts file. The files here are written from docs/fleets.md, not by etmscope.
-#include "analysis/counts_file.h"
+#include "analysis/sums/counts_file.h"
 #include "base/varint.h"
 #include "tests/fleet/workshop.h"
 

@@ -1,4 +1,4 @@
-// Reads a Perfetto trace with protoc, by a schema that owes nothing to export/perfetto.proto.
+// Reads a Perfetto trace with protoc, by a schema that owes nothing to export/views/perfetto.proto.
 // It fails the test where Perfetto would drop something or leave a slice open.
 #pragma once
 

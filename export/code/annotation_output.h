@@ -1,0 +1,11 @@
+// Annotated code, as text for people and as JSON.
+#pragma once
+
+#include "analysis/code/annotation.h"
+#include "export/style.h"
+
+void annotation_write_text(const struct annotation *annotation, const struct style *style,
+                           struct output *output);
+
+void annotations_write_json(const struct annotation *annotations, size_t count,
+                            struct output *output);

@@ -24,8 +24,11 @@ if(ETMSCOPE_WERROR)
 endif()
 if(ETMSCOPE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
   # OpenCSD is C++, and clang would leave its allocations with no callers to name.
-  add_link_options(-fsanitize=address,undefined $<$<C_COMPILER_ID:Clang>:-fsanitize-link-c++-runtime>)
+  if(CMAKE_C_COMPILER_ID STREQUAL Clang)
+    add_link_options(-fsanitize-link-c++-runtime -lstdc++)
+  endif()
 endif()
 
 include(cmake/Dependencies.cmake)

@@ -32,10 +32,10 @@ bool tournament_take_seat(struct tournament *tournament, size_t *seat)
     return true;
 }
 
-void tournament_leave_seat(struct tournament *tournament, size_t seat)
+struct contender tournament_leave_seat(struct tournament *tournament, size_t seat)
 {
-    tournament_enter(tournament, seat, nobody);
     tournament->free_seats.items[tournament->free_seats.count++] = seat;
+    return tournament_enter(tournament, seat, nobody);
 }
 
 void tournament_free(struct tournament *tournament)

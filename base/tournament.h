@@ -35,7 +35,10 @@ struct tournament {
 /** Sets @seat to a free one, below `seat_count`, to be entered at once. False if there is no
  * memory. */
 MUST_CHECK bool tournament_take_seat(struct tournament *tournament, size_t *seat);
-void tournament_leave_seat(struct tournament *tournament, size_t seat);
+
+/** Returns the winner, whose time is CONTENDER_LATEST if no seat is left taken. */
+struct contender tournament_leave_seat(struct tournament *tournament, size_t seat);
+
 void tournament_free(struct tournament *tournament);
 
 /** NULL if no seat is taken. */

@@ -3,23 +3,16 @@
 // with a callback that does nothing, and the bytes of trace.
 #include "decoder/tree.h"
 #include "timeline/capture.h"
+#include "base/monotonic.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 
 struct floor {
     uint64_t records_ns;
     uint64_t packets_ns;
     uint64_t bytes;
 };
-
-static uint64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
 
 static void ignore_packet(const void *context, ocsd_datapath_op_t operation,
                           ocsd_trc_index_t offset, const void *packet, uint32_t size,
@@ -35,11 +28,11 @@ static struct error *time_stream(const struct stream *stream, struct tree_pool *
     for (size_t slice = 0; slice < stream->slices.count; slice++) {
         struct stream_reader reader;
         TRY(stream_read_slice(&reader, stream, slice, bytes));
-        uint64_t start = now_ns();
+        uint64_t start = monotonic_ns();
         if (!tree)
             TRY(tree_pool_get(trees, &stream->unit->settings, &tree));
         tree_feed(tree, 0, bytes->items, bytes->count);
-        floor->packets_ns += now_ns() - start;
+        floor->packets_ns += monotonic_ns() - start;
         floor->bytes += bytes->count;
     }
     return NULL;
@@ -48,9 +41,9 @@ static struct error *time_stream(const struct stream *stream, struct tree_pool *
 static struct error *measure(const char *path, struct floor *floor)
 {
     AUTO(capture_free) struct capture *capture = NULL;
-    uint64_t start = now_ns();
+    uint64_t start = monotonic_ns();
     TRY(capture_open(&(struct capture_options){.path = path}, &capture));
-    floor->records_ns = now_ns() - start;
+    floor->records_ns = monotonic_ns() - start;
 
     struct tree_pool trees = {.on_packet = ignore_packet};
     byte_vec bytes = {0};

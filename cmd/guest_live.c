@@ -3,10 +3,10 @@
 #include "cmd/guest.h"
 #include "cmd/live_run.h"
 #include "live/vsock_knock.h"
+#include "base/monotonic.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -26,13 +26,6 @@ struct watch {
     uint64_t deadline_ns;
     bool has_timed_out;
 };
-
-static uint64_t monotonic_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
 
 static uint64_t timeout_seconds(const struct guest_settings *settings)
 {

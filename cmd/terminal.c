@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "cmd/member_names.h"
+#include "base/monotonic.h"
 
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 #define FIRST_DRAW_AFTER_NS (NS_PER_SECOND / 2)
@@ -57,16 +57,9 @@ void terminal_say_all(const char *kind, note_list *notes)
     notes_free(notes);
 }
 
-static uint64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
 struct progress_bar progress_bar_start(void)
 {
-    uint64_t now = now_ns();
+    uint64_t now = monotonic_ns();
     return (struct progress_bar){
         .is_enabled = is_capable_terminal(STDERR_FILENO),
         .start_ns = now,
@@ -77,7 +70,7 @@ struct progress_bar progress_bar_start(void)
 void progress_bar_update(void *context, uint64_t bytes_done, uint64_t bytes_in_all)
 {
     struct progress_bar *bar = context;
-    uint64_t now = bar->is_enabled ? now_ns() : 0;
+    uint64_t now = bar->is_enabled ? monotonic_ns() : 0;
     if (!bar->is_enabled || now < bar->next_draw_ns || bytes_done == 0)
         return;
     bar->next_draw_ns = now + DRAW_EVERY_NS;

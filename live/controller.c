@@ -3,9 +3,9 @@
 #include "live/consumers.h"
 #include "live/live_rings.h"
 #include "live/outside_moves.h"
+#include "base/monotonic.h"
 
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 #define TASK_BUFFER_BYTES (256 * KIB)
@@ -30,13 +30,6 @@ struct controller {
     bool is_system_wide;
     bool has_target;
 };
-
-static uint64_t monotonic_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
 
 static struct error *visit_item(void *context, size_t ring_index, const struct ring_item *item)
 {

@@ -11,7 +11,7 @@ struct sampler {
     VEC(struct track *) tracks; // by lane
     struct tournament pending;
     VEC(struct track *) seated;
-    bool top_is_given;
+    const struct contender *given; // the winner, once its sample has been given; else NULL
     uint64_t events_taken;
     uint64_t next_event_time;
     bool knows_next_event;
@@ -82,15 +82,14 @@ static inline struct contender advance(struct sampler *sampler, struct contender
         top.time = min_u64(track_time(track), CONTENDER_LATEST);
         return tournament_enter(&sampler->pending, seat, top);
     }
-    tournament_leave_seat(&sampler->pending, seat);
-    return sampler->pending.tree[1];
+    return tournament_leave_seat(&sampler->pending, seat);
 }
 
 static void advance_if_given(struct sampler *sampler)
 {
-    if (sampler->top_is_given)
-        advance(sampler, sampler->pending.tree[1]);
-    sampler->top_is_given = false;
+    if (sampler->given)
+        advance(sampler, *sampler->given);
+    sampler->given = NULL;
 }
 
 static const struct sample *sample_of_record(struct sampler *sampler, const struct event *event)
@@ -117,10 +116,11 @@ static const struct sample *sample_of_record(struct sampler *sampler, const stru
 static bool give_top(struct sampler *sampler, const struct sample **sample)
 {
     const struct contender *top = tournament_winner(&sampler->pending);
-    sampler->top_is_given = top && top->time <= sampler->next_event_time;
-    if (sampler->top_is_given)
-        *sample = track_sample(sampler->seated.items[contender_seat(*top)]);
-    return sampler->top_is_given;
+    if (!top || top->time > sampler->next_event_time)
+        return false;
+    sampler->given = top;
+    *sample = track_sample(sampler->seated.items[contender_seat(*top)]);
+    return true;
 }
 
 NOT_INLINED static struct error *take_events(struct sampler *sampler, const struct sample **sample)
@@ -154,12 +154,13 @@ struct error *sampler_next(struct sampler *sampler, const struct sample **sample
 size_t sampler_next_branches(struct sampler *sampler, struct inner_branch *branches, size_t most)
 {
     advance_if_given(sampler);
-    if (!sampler->knows_next_event || !tournament_winner(&sampler->pending))
+    const struct contender *first = tournament_winner(&sampler->pending);
+    if (!sampler->knows_next_event || !first)
         return 0;
     // An empty tournament's winner is later than this.
     uint64_t latest = min_u64(sampler->next_event_time, CONTENDER_LATEST - 1);
     size_t count = 0;
-    for (struct contender top = sampler->pending.tree[1]; top.time <= latest && count < most;
+    for (struct contender top = *first; top.time <= latest && count < most;
          top = advance(sampler, top)) {
         const struct track *track = sampler->seated.items[contender_seat(top)];
         if (unlikely(!track->branch))

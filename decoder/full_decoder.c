@@ -97,12 +97,15 @@ static void take_range(struct full_decoder *decoder, size_t offset,
         return;
     }
     check_arrival(decoder, start.address);
+    bool is_q = (header & HEADER_Q_MASK) == HEADER_Q;
     enum run_end how = element->last_instr_exec ? RUN_TAKEN : RUN_NOT_TAKEN;
+    if (is_q) // OpenCSD calls a Q element's last branch taken, wherever it led
+        how = run_end_of_q(element->en_addr, decoder->q_destination);
     struct scan last = {0};
     if (scan_add_run(decoder->flow, start, element->en_addr,
                      is_before_exception ? RUN_INTERRUPTED : how, &last)) {
         decoder->atoms_followed += last.range.exit != EXIT_PLAIN;
-        follow(decoder, &last, (header & HEADER_Q_MASK) == HEADER_Q);
+        follow(decoder, &last, is_q);
     } else {
         lose_position(decoder);
         decoder->is_contradicted = true;

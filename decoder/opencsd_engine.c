@@ -185,7 +185,10 @@ static bool take_certain(struct engine *engine, const struct element *element)
         opencsd->waiting_q = *element;
         return true;
     }
-    if (opencsd->has_waiting_q && element->kind == ELEMENT_ADDRESS) {
+    bool ends_q = opencsd->has_waiting_q && element->kind == ELEMENT_ADDRESS;
+    if (ends_q || element->kind == ELEMENT_Q)
+        opencsd->decoder.q_destination = element->value;
+    if (ends_q) {
         opencsd->has_waiting_q = false;
         if (!take_whole(opencsd, &opencsd->waiting_q))
             return false;

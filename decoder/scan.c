@@ -93,7 +93,8 @@ bool scan_add_run(struct flow *flow, struct position from, uint64_t end, enum ru
         *last = scan_code(&region->code, from, end, flow->waits_are_waypoints);
         from.address = range_end(&last->range);
 
-        bool is_taken = how == RUN_TAKEN && from.address >= end && exit_is_branch(last->range.exit);
+        bool ends_taken = how == RUN_TAKEN || (how == RUN_STRAIGHT_ON && last->must_be_taken);
+        bool is_taken = ends_taken && from.address >= end && exit_is_branch(last->range.exit);
         bool lacks_atom = how == RUN_INTERRUPTED && last->range.exit != EXIT_PLAIN;
         if (lacks_atom || (last->must_be_taken && !is_taken)) {
             flow_lose_to_contradiction(flow, range_last_address(&last->range));

@@ -23,8 +23,15 @@ struct scan scan_code(const struct code_region *region, struct position from, ui
 enum run_end {
     RUN_INTERRUPTED, // it holds no branch or waypoint, for that would have had an atom
     RUN_NOT_TAKEN,
-    RUN_TAKEN, // branches before the last were not
+    RUN_TAKEN,       // branches before the last were not
+    RUN_STRAIGHT_ON, // the next instruction followed, so only a branch that must be was taken
 };
+
+/** A Q element has no atom. How its run, which ends at @end, came to lead to @destination. */
+static inline enum run_end run_end_of_q(uint64_t end, uint64_t destination)
+{
+    return end == destination ? RUN_STRAIGHT_ON : RUN_TAKEN;
+}
 
 /**
  * Adds the instructions that begin in [@from, @end) to @flow, and describes the last range in

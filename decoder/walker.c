@@ -235,9 +235,7 @@ COLD static void take_q(struct walker *walker, uint32_t count, struct position d
         walker_lose_position(walker);
         flow_skip(walker->flow, 0, 0);
     } else if (scan_add_run(walker->flow, walker->position, end,
-                            end == destination.address && !last.must_be_taken ? RUN_NOT_TAKEN
-                                                                              : RUN_TAKEN,
-                            &last)) {
+                            run_end_of_q(end, destination.address), &last)) {
         follow(walker, &last.range, last.target);
     }
     walker->q_awaits_address = false;

@@ -1,4 +1,5 @@
 #include "analysis/advice/debug_advice.h"
+#include "analysis/advice/name_advice.h"
 #include "analysis/symbol_search.h"
 #include "cmd/command.h"
 #include "export/code/annotation_output.h"
@@ -116,10 +117,7 @@ static void excuse_name(struct annotate_job *job)
                   match->image->identity.name, within_filters(job));
     if (search->matches.count)
         return;
-    char suggestion[1024];
-    notes_add(&job->excuses, "no function is called '%s'%s", search->name,
-              search->nearest_count ? symbol_search_suggest(search, suggestion, sizeof(suggestion))
-                                    : "; `etmscope report --sort sym` lists those that ran");
+    advise_on_unknown_name(search, &job->excuses);
     VEC_FOR (image, &job->session->capture->machine->images.images) {
         if (image_ran(&job->counts, *image))
             advise_on_symbols(*image, &job->warnings);

@@ -1,7 +1,6 @@
 #include "analysis/advice/name_advice.h"
 
 #include "analysis/advice/debug_advice.h"
-#include "analysis/symbol_search.h"
 
 enum {
     SUGGESTION_SIZE = 1024
@@ -16,8 +15,7 @@ static struct error *search_decoded(const struct image_set *images, struct symbo
     return NULL;
 }
 
-static void say_unknown(const struct image_set *images, const struct symbol_search *search,
-                        note_list *notes)
+void advise_on_unknown_name(const struct symbol_search *search, note_list *notes)
 {
     char suggestion[SUGGESTION_SIZE];
     notes_add(
@@ -25,6 +23,12 @@ static void say_unknown(const struct image_set *images, const struct symbol_sear
         search->nearest_count
             ? symbol_search_suggest(search, suggestion, sizeof(suggestion))
             : "; it may have been inlined. `etmscope report --sort sym` lists those that ran");
+}
+
+static void say_unknown(const struct image_set *images, const struct symbol_search *search,
+                        note_list *notes)
+{
+    advise_on_unknown_name(search, notes);
     VEC_FOR (image, &images->images) {
         if ((*image)->was_decoded)
             advise_on_symbols(*image, notes);

@@ -2,8 +2,11 @@
 // The notes hold names from the capture, unescaped.
 #pragma once
 
-#include "machine/image.h"
+#include "analysis/symbol_search.h"
 #include "timeline/filter.h"
+
+/** For a @search that found nothing. */
+void advise_on_unknown_name(const struct symbol_search *search, note_list *notes);
 
 /** For a SYMBOL of which no call was seen: says that it never ran, or that there is none. */
 MUST_CHECK struct error *advise_on_function(const struct image_set *images, const char *name,

@@ -10,7 +10,8 @@
 enum {
     HEADER_EXCEPTION = 0x06,
     HEADER_Q = 0xa0,
-    HEADER_Q_MASK = 0xf0,
+    HEADER_SOURCE_ADDRESS = 0xb0,
+    HEADER_KIND_MASK = 0xf0, // of those two, whose low bits say how the address is given
     TRCIDR0_NO_COMMITS_IN_CYCLE_COUNTS = 1 << 29,
 };
 
@@ -75,11 +76,32 @@ static void follow(struct full_decoder *decoder, const struct scan *last, bool i
     flow_end_loss(decoder->flow);
 }
 
+static enum run_end end_of_run(const struct full_decoder *decoder, uint8_t header,
+                               const ocsd_generic_trace_elem *element)
+{
+    if (header == HEADER_EXCEPTION)
+        return RUN_INTERRUPTED;
+    if ((header & HEADER_KIND_MASK) == HEADER_SOURCE_ADDRESS)
+        return RUN_TO_SOURCE;
+    // OpenCSD calls a Q element's last branch taken, wherever it led.
+    if ((header & HEADER_KIND_MASK) == HEADER_Q)
+        return run_end_of_q(element->en_addr, decoder->destination);
+    return element->last_instr_exec ? RUN_TAKEN : RUN_NOT_TAKEN;
+}
+
+/** Ends the ranges until the next address. */
+static void distrust_position(struct full_decoder *decoder)
+{
+    lose_position(decoder);
+    decoder->is_contradicted = true;
+}
+
 static void take_range(struct full_decoder *decoder, size_t offset,
                        const ocsd_generic_trace_elem *element)
 {
     uint8_t header = header_at(decoder, offset);
     bool is_before_exception = header == HEADER_EXCEPTION;
+    bool is_q = (header & HEADER_KIND_MASK) == HEADER_Q;
     struct position start = {.address = element->st_addr};
     if (!isa_of(element->isa, &start.isa))
         return;
@@ -90,25 +112,26 @@ static void take_range(struct full_decoder *decoder, size_t offset,
         return;
     }
 
+    // OpenCSD walks on from a stale position, and from beyond an exception's return address.
+    if ((is_q && !decoder->is_located) ||
+        (is_before_exception && start.address > decoder->destination)) {
+        flow_skip(decoder->flow, 0, 0);
+        distrust_position(decoder);
+        return;
+    }
     if (start.isa != ISA_A64 && start.address > UINT32_MAX) { // only damaged trace leads there
         flow_lose(decoder->flow, (struct loss){.reason = GAP_BAD_PACKET});
-        lose_position(decoder);
-        decoder->is_contradicted = true;
+        distrust_position(decoder);
         return;
     }
     check_arrival(decoder, start.address);
-    bool is_q = (header & HEADER_Q_MASK) == HEADER_Q;
-    enum run_end how = element->last_instr_exec ? RUN_TAKEN : RUN_NOT_TAKEN;
-    if (is_q) // OpenCSD calls a Q element's last branch taken, wherever it led
-        how = run_end_of_q(element->en_addr, decoder->q_destination);
     struct scan last = {0};
-    if (scan_add_run(decoder->flow, start, element->en_addr,
-                     is_before_exception ? RUN_INTERRUPTED : how, &last)) {
+    if (scan_add_run(decoder->flow, start, element->en_addr, end_of_run(decoder, header, element),
+                     &last)) {
         decoder->atoms_followed += last.range.exit != EXIT_PLAIN;
         follow(decoder, &last, is_q);
     } else {
-        lose_position(decoder);
-        decoder->is_contradicted = true;
+        distrust_position(decoder);
     }
 }
 

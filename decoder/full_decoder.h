@@ -22,7 +22,7 @@ struct full_decoder {
     bool is_contradicted;          // ranges are fiction until the next address
     VEC(uint32_t) address_offsets; // of address packets that it has been fed, and not yet reached
     size_t addresses_reached;
-    uint64_t q_destination;           // of the Q element that is being fed
+    uint64_t destination;             // the address of the Q element or exception that is being fed
     struct return_stack return_stack; // a copy of its own
     bool has_stale_stack;             // its own has entries that the copy has dropped
 

@@ -145,6 +145,8 @@ static bool take_run(struct full_decoder *decoder, const struct element *element
     if (decoder->return_stack.is_pop_pending &&
         settings_have_return_stack(decoder->input->settings))
         empty_return_stack(decoder);
+    if (element->kind == ELEMENT_Q && element->has_address)
+        full_decoder_note_address(decoder, element->offset);
     return feed_element(decoder, element);
 }
 
@@ -185,10 +187,9 @@ static bool take_certain(struct engine *engine, const struct element *element)
         opencsd->waiting_q = *element;
         return true;
     }
-    bool ends_q = opencsd->has_waiting_q && element->kind == ELEMENT_ADDRESS;
-    if (ends_q || element->kind == ELEMENT_Q)
-        opencsd->decoder.q_destination = element->value;
-    if (ends_q) {
+    if (element->has_address)
+        opencsd->decoder.destination = element->value;
+    if (opencsd->has_waiting_q && element->kind == ELEMENT_ADDRESS) {
         opencsd->has_waiting_q = false;
         if (!take_whole(opencsd, &opencsd->waiting_q))
             return false;

@@ -83,6 +83,11 @@ struct known_region *scan_enter(struct flow *flow, struct position from)
     return NULL;
 }
 
+static bool ends_taken(enum run_end how, const struct scan *last)
+{
+    return how == RUN_STRAIGHT_ON ? last->must_be_taken : how == RUN_TAKEN || how == RUN_TO_SOURCE;
+}
+
 bool scan_add_run(struct flow *flow, struct position from, uint64_t end, enum run_end how,
                   struct scan *last)
 {
@@ -93,8 +98,13 @@ bool scan_add_run(struct flow *flow, struct position from, uint64_t end, enum ru
         *last = scan_code(&region->code, from, end, flow->waits_are_waypoints);
         from.address = range_end(&last->range);
 
-        bool ends_taken = how == RUN_TAKEN || (how == RUN_STRAIGHT_ON && last->must_be_taken);
-        bool is_taken = ends_taken && from.address >= end && exit_is_branch(last->range.exit);
+        bool is_branch = exit_is_branch(last->range.exit);
+        if (is_branch && from.address < end && how != RUN_TO_SOURCE && how != RUN_INTERRUPTED) {
+            // OpenCSD has read through a branch that is newer than it is.
+            flow_lose(flow, (struct loss){.reason = GAP_UNKNOWN_PATH});
+            return false;
+        }
+        bool is_taken = is_branch && from.address >= end && ends_taken(how, last);
         bool lacks_atom = how == RUN_INTERRUPTED && last->range.exit != EXIT_PLAIN;
         if (lacks_atom || (last->must_be_taken && !is_taken)) {
             flow_lose_to_contradiction(flow, range_last_address(&last->range));

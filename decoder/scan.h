@@ -23,7 +23,8 @@ struct scan scan_code(const struct code_region *region, struct position from, ui
 enum run_end {
     RUN_INTERRUPTED, // it holds no branch or waypoint, for that would have had an atom
     RUN_NOT_TAKEN,
-    RUN_TAKEN,       // branches before the last were not
+    RUN_TAKEN,
+    RUN_TO_SOURCE,   // it alone may hold several branches, of which only the last was taken
     RUN_STRAIGHT_ON, // the next instruction followed, so only a branch that must be was taken
 };
 

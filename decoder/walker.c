@@ -255,7 +255,7 @@ COLD static void take_source_address(struct walker *walker, const struct element
         go_to_given(walker, branch);
     }
     struct scan last = {0};
-    if (scan_add_run(walker->flow, walker->position, branch.address + 1, RUN_TAKEN, &last))
+    if (scan_add_run(walker->flow, walker->position, branch.address + 1, RUN_TO_SOURCE, &last))
         follow(walker, &last.range, last.target);
     else
         walker_lose_position(walker);

@@ -1,5 +1,12 @@
 cmake_minimum_required(VERSION 3.18)
-project(etmscope VERSION 0.1.0 LANGUAGES C
+
+# The public header is the one place that gives the version.
+set(version_header ${CMAKE_CURRENT_SOURCE_DIR}/include/etmscope/common.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_header})
+file(STRINGS ${version_header} version REGEX "^#define ETMSCOPE_VERSION_")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
+project(etmscope VERSION ${version} LANGUAGES C
         DESCRIPTION "Decoder for Arm CoreSight ETM and ETE trace")
 
 option(ETMSCOPE_BUILD_TESTS "Build the tests and the capture generator (needs cmocka)" OFF)

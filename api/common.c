@@ -38,8 +38,7 @@ void etmscope_error_free(struct etmscope_error *error)
     error_free((struct error *)error);
 }
 
-const char *etmscope_gap_name(enum etmscope_gap reason)
+const char *etmscope_gap_name(uint32_t reason)
 {
-    return (unsigned)reason < GAP_REASON_COUNT ? gap_reason_name((enum gap_reason)reason)
-                                               : "unknown";
+    return reason < GAP_REASON_COUNT ? gap_reason_name((enum gap_reason)reason) : "unknown";
 }

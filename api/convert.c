@@ -66,11 +66,11 @@ bool sized_struct_write(void *given, const void *known, size_t known_size)
     return true;
 }
 
-struct error *engine_from_public(enum etmscope_engine engine, enum engine_kind *out)
+struct error *engine_from_public(uint32_t engine, enum engine_kind *out)
 {
-    if ((unsigned)engine > ETMSCOPE_ENGINE_OPENCSD)
+    if (engine > ETMSCOPE_ENGINE_OPENCSD)
         return error_new(ERROR_UNSUPPORTED, "libetmscope %s has no engine %u; 0 is the default",
-                         etmscope_version(), (unsigned)engine);
+                         etmscope_version(), engine);
     *out = (enum engine_kind)engine;
     return NULL;
 }

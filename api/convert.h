@@ -37,7 +37,7 @@ MUST_CHECK struct error *sized_struct_read(const char *name, const void *given, 
  */
 MUST_CHECK bool sized_struct_write(void *given, const void *known, size_t known_size);
 
-MUST_CHECK struct error *engine_from_public(enum etmscope_engine engine, enum engine_kind *out);
+MUST_CHECK struct error *engine_from_public(uint32_t engine, enum engine_kind *out);
 
 typedef VEC(struct etmscope_range) public_range_list;
 

@@ -31,7 +31,8 @@ struct etmscope_decoder {
     public_range_list ranges;
 };
 
-static const struct etmscope_context unknown_context = {.exception_level = -1};
+static const struct etmscope_context unknown_context = {.size = sizeof(unknown_context),
+                                                        .exception_level = -1};
 
 static struct scope_choice choose_scope(void *opaque, const struct pe_context *pe,
                                         struct lookahead *lookahead)
@@ -48,6 +49,7 @@ static struct scope_choice choose_scope(void *opaque, const struct pe_context *p
     if (!context || !table_put(&decoder->contexts, ids, rest, context))
         return (struct scope_choice){0};
     *context = (struct etmscope_context){
+        .size = sizeof(*context),
         .exception_level = pe->exception_level,
         .context_id = pe->context_id,
         .vmid = pe->vmid,
@@ -196,7 +198,8 @@ static struct error *give_step(struct etmscope_decoder *decoder, const struct fl
         [FLOW_CYCLES] = ETMSCOPE_STEP_CYCLES,
     };
     struct etmscope_step *step = &decoder->step;
-    *step = (struct etmscope_step){.kind = kinds[flow->kind], .value = flow->value};
+    *step = (struct etmscope_step){
+        .size = sizeof(*step), .kind = kinds[flow->kind], .value = flow->value};
     if (flow->kind == FLOW_RANGES) {
         TRY(public_ranges_set(&decoder->ranges, &decoder->output.ranges.items[flow->first_range],
                               flow->range_count));
@@ -204,10 +207,10 @@ static struct error *give_step(struct etmscope_decoder *decoder, const struct fl
         step->range_count = decoder->ranges.count;
         step->instructions = flow->size;
     } else if (flow->kind == FLOW_EXCEPTION) {
-        step->exception = (enum etmscope_exception)flow->detail;
+        step->exception = flow->detail;
         step->exception_number = flow->exception_number;
     } else if (flow->kind == FLOW_GAP) {
-        step->gap = (enum etmscope_gap)flow->detail;
+        step->gap = flow->detail;
         step->lost_bytes = flow->size;
     } else {
         return NULL;

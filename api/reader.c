@@ -64,7 +64,8 @@ static struct error *open_into(struct etmscope_reader *reader,
     if (known.jobs > MAX_JOBS)
         return error_new(ERROR_USAGE, "jobs is %u; the limit is %d", known.jobs, MAX_JOBS);
 
-    struct timeline_options options = {.timestamps = itrace.timestamps, .thread_count = known.jobs};
+    struct timeline_options options = {
+        .timestamps = itrace.timestamps, .thread_count = known.jobs, .wants_losses = true};
     TRY(engine_from_public(known.engine, &options.engine));
     TRY(timeline_open(reader->handle->capture, &options, &reader->timeline));
     bool wants_samples = letters[strspn(letters, "TZ")];
@@ -101,8 +102,9 @@ static struct etmscope_event *begin_event(struct etmscope_reader *reader,
                                           enum etmscope_event_kind kind, const struct event *event)
 {
     reader->event = (struct etmscope_event){
+        .size = sizeof(reader->event),
         .kind = kind,
-        .privilege = (enum etmscope_privilege)event->privilege,
+        .privilege = event->privilege,
         .cpu = event->cpu,
         .pid = event->task.pid,
         .tid = event->task.tid,
@@ -140,7 +142,7 @@ static struct error *give_ranges(struct etmscope_reader *reader, const struct ev
 static void give_exception(struct etmscope_reader *reader, const struct event *event)
 {
     struct etmscope_event *out = begin_flow(reader, ETMSCOPE_EVENT_EXCEPTION, event);
-    out->exception = (enum etmscope_exception)event->detail;
+    out->exception = event->detail;
     out->exception_number = event->exception_number;
 }
 
@@ -148,7 +150,7 @@ static void give_gap(struct etmscope_reader *reader, const struct event *event)
 {
     struct etmscope_event *out = begin_event(reader, ETMSCOPE_EVENT_GAP, event);
     out->is_start = event->is_start;
-    out->gap = (enum etmscope_gap)event->detail;
+    out->gap = event->detail;
     out->lost_bytes = event->lost_bytes;
 }
 
@@ -166,6 +168,11 @@ static void give_recorded(struct etmscope_reader *reader, const struct event *ev
     out->payload_size = recorded->fields.raw.left;
 }
 
+static void give_lost(struct etmscope_reader *reader, const struct event *event)
+{
+    begin_event(reader, ETMSCOPE_EVENT_LOST, event)->lost_records = event->lost_events;
+}
+
 static struct error *take_event(struct etmscope_reader *reader)
 {
     const struct event *event = NULL;
@@ -180,6 +187,8 @@ static struct error *take_event(struct etmscope_reader *reader)
         give_gap(reader, event);
     else if (event->kind == EVENT_RECORDED)
         give_recorded(reader, event);
+    else if (event->kind == EVENT_LOST)
+        give_lost(reader, event);
     return NULL;
 }
 
@@ -210,6 +219,8 @@ static struct error *take_sample(struct etmscope_reader *reader)
         give_sample(reader, ETMSCOPE_EVENT_INSTRUCTION, sample);
     else if (sample->kind == SAMPLE_OF_RECORD)
         give_recorded(reader, sample->event);
+    else if (sample->kind == SAMPLE_OF_LOSS)
+        give_lost(reader, sample->event);
     else if (sample->event->kind == EVENT_GAP)
         give_gap(reader, sample->event);
     return NULL;

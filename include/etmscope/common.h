@@ -12,6 +12,11 @@
 #define ETMSCOPE_API __attribute__((visibility("default")))
 #endif
 
+// The release of these headers.
+#define ETMSCOPE_VERSION_MAJOR 0
+#define ETMSCOPE_VERSION_MINOR 1
+#define ETMSCOPE_VERSION_PATCH 0
+
 /** The release of the library that is running, such as "0.1.0". */
 ETMSCOPE_API const char *etmscope_version(void);
 
@@ -100,6 +105,6 @@ enum etmscope_gap {
 };
 
 /** As the program prints it, such as "missing-code"; "unknown" for a number that is no reason. */
-ETMSCOPE_API const char *etmscope_gap_name(enum etmscope_gap reason);
+ETMSCOPE_API const char *etmscope_gap_name(uint32_t reason);
 
 #endif

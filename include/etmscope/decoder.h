@@ -10,6 +10,7 @@ struct etmscope_decoder;
 
 /** What the trace has said about the CPU. One given to find_code lasts only for that call. */
 struct etmscope_context {
+    size_t size;
     int32_t exception_level; // -1 if not known
     uint32_t context_id;
     uint32_t vmid;
@@ -17,7 +18,7 @@ struct etmscope_context {
     bool has_vmid;
 };
 
-/** Code that lies at `start` in the traced memory. The decoder zeroes it before it asks. */
+/** Code that lies at `start` in the traced memory. The size of this struct never changes. */
 struct etmscope_code {
     uint64_t start;
     const void *bytes;
@@ -40,7 +41,7 @@ struct etmscope_decoder_options {
     /** Such as "TRCCONFIGR=0x8c1", as for --reg, ending in NULL. The default is a Cortex-A53's. */
     const char *const *registers;
     const char *core; // as for --core, such as "Cortex-M7"
-    enum etmscope_engine engine;
+    uint32_t engine;  // an etmscope_engine
     /** If not 0, the bytes are 16-byte formatter frames, and this is the source to decode. */
     uint32_t trace_id;
 };
@@ -56,7 +57,8 @@ enum etmscope_step_kind {
 
 /** Members that do not apply to its kind are zero. */
 struct etmscope_step {
-    enum etmscope_step_kind kind;
+    size_t size;
+    uint32_t kind;                          // an etmscope_step_kind
     const struct etmscope_context *context; // of ranges, an exception or a gap
     uint64_t value;
 
@@ -64,10 +66,10 @@ struct etmscope_step {
     size_t range_count;
     uint64_t instructions;
 
-    enum etmscope_exception exception;
+    uint32_t exception;        // an etmscope_exception
     uint32_t exception_number; // the protocol's own
 
-    enum etmscope_gap gap;
+    uint32_t gap;        // an etmscope_gap
     uint64_t lost_bytes; // of trace
 };
 

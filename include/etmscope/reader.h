@@ -14,8 +14,8 @@ struct etmscope_reader_options {
      * instruction samples take the place of ranges and exceptions. "T" or "Z" alone keeps those.
      */
     const char *itrace;
-    enum etmscope_engine engine;
-    uint32_t jobs; // threads that decode, the caller's among them; 1 by default, at most 1024
+    uint32_t engine; // an etmscope_engine
+    uint32_t jobs;   // threads that decode, the caller's among them; 1 by default, at most 1024
 };
 
 enum etmscope_event_kind {
@@ -25,6 +25,7 @@ enum etmscope_event_kind {
     ETMSCOPE_EVENT_RECORDED = 4, // a sample that the kernel wrote, such as a tracepoint's
     ETMSCOPE_EVENT_BRANCH = 5,
     ETMSCOPE_EVENT_INSTRUCTION = 6,
+    ETMSCOPE_EVENT_LOST = 7, // the kernel had no room for some records, such as tracepoints
 };
 
 enum etmscope_privilege {
@@ -48,9 +49,10 @@ enum etmscope_branch_flag {
 
 /** Members that do not apply to its kind are zero. */
 struct etmscope_event {
-    enum etmscope_event_kind kind;
-    enum etmscope_privilege privilege;
-    int32_t cpu; // each of these three is -1 if not known
+    size_t size;
+    uint32_t kind;      // an etmscope_event_kind
+    uint32_t privilege; // an etmscope_privilege
+    int32_t cpu;        // each of these three is -1 if not known
     int32_t pid;
     int32_t tid;
     /** Trace begins or resumes with these ranges; or this gap is not just more of the last one. */
@@ -74,12 +76,14 @@ struct etmscope_event {
     uint64_t cycles; // counted at the end of ranges or an exception, since the count before
 
     // An exception
-    enum etmscope_exception exception;
+    uint32_t exception;        // an etmscope_exception
     uint32_t exception_number; // the protocol's own
 
     // A gap
-    enum etmscope_gap gap;
+    uint32_t gap;        // an etmscope_gap
     uint64_t lost_bytes; // of trace
+
+    uint64_t lost_records; // of ETMSCOPE_EVENT_LOST
 
     // Samples
     uint64_t period;

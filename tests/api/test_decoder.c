@@ -68,6 +68,8 @@ static const struct etmscope_step *expect(struct etmscope_decoder *decoder,
     if (!step)
         fail_test("the steps end before one of kind %d", kind);
     assert_int_equal(step->kind, kind);
+    assert_int_equal(step->size, sizeof(*step));
+    assert_true(!step->context || step->context->size == sizeof(*step->context));
     return step;
 }
 

@@ -54,6 +54,7 @@ static const struct etmscope_event *expect(struct etmscope_reader *reader,
     if (!event)
         fail_test("the events end before one of kind %d", kind);
     assert_int_equal(event->kind, kind);
+    assert_int_equal(event->size, sizeof(*event));
     return event;
 }
 
@@ -166,6 +167,31 @@ static void tracepoints_have_fields(void **state)
     assert_false(etmscope_reader_field_string(reader, "next_comm", text, sizeof(text)));
     etmscope_reader_free(reader);
     etmscope_capture_free(capture);
+}
+
+static void lost_records_come_among_the_tracepoints(void **state)
+{
+    struct trace_case *built = story_build_other(*state,
+                                                 "capture time=exact\n"
+                                                 "code app at 0x1000   main: b main\n"
+                                                 "thread tid=7 maps=app\n"
+                                                 "sys-enter nr=64 at=160\n"
+                                                 "lost count=5 at=170\n"
+                                                 "sys-enter nr=63 at=180\n",
+                                                 0);
+    struct etmscope_capture *capture = NULL;
+    assert_succeeds(etmscope_capture_open(built->capture_path, NULL, &capture));
+    static const char *const letters[] = {NULL, "b"};
+    for (size_t i = 0; i < ARRAY_SIZE(letters); i++) {
+        struct etmscope_reader *reader = open_reader(capture, letters[i]);
+        expect(reader, ETMSCOPE_EVENT_RECORDED);
+        const struct etmscope_event *event = expect(reader, ETMSCOPE_EVENT_LOST);
+        assert_true(event->lost_records == 5 && event->time_ns == 170);
+        expect(reader, ETMSCOPE_EVENT_RECORDED);
+        etmscope_reader_free(reader);
+    }
+    etmscope_capture_free(capture);
+    trace_case_free(built);
 }
 
 static void threads_and_symbols_resolve(void **state)
@@ -331,6 +357,7 @@ int main(void)
         IN_SCRATCH(events_come_in_time_order),
         IN_SCRATCH(samples_take_the_place_of_ranges),
         IN_SCRATCH(tracepoints_have_fields),
+        IN_SCRATCH(lost_records_come_among_the_tracepoints),
         IN_SCRATCH(threads_and_symbols_resolve),
         IN_SCRATCH(structs_may_be_older_or_newer),
         IN_SCRATCH(mistakes_are_errors),

@@ -5,6 +5,7 @@
 #include "export/code/profile_advice.h"
 #include "export/file_names.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -35,16 +36,17 @@ static bool parse_address(const char *text, uint64_t *address)
 
 static struct error *parse_base(const char *text, struct address_base *base)
 {
+    static const char *const names[] = {
+        [BASE_VADDR] = "vaddr", [BASE_OFFSET] = "offset", [BASE_FIRST_LOAD] = "first-load", NULL};
     *base = (struct address_base){.kind = BASE_VADDR};
-    if (strcmp(text, "offset") == 0)
-        base->kind = BASE_OFFSET;
-    else if (strcmp(text, "first-load") == 0)
-        base->kind = BASE_FIRST_LOAD;
-    else if (strcmp(text, "vaddr") != 0 && !parse_address(text, &base->amount))
-        return error_new(ERROR_USAGE,
-                         "--address-base: '%s' is not vaddr, offset, first-load, or a number such "
-                         "as 0x400000",
-                         text);
+    if (isdigit((unsigned char)*text))
+        return parse_address(text, &base->amount)
+                   ? NULL
+                   : error_new(ERROR_USAGE, "--address-base: '%s' is not a number such as 0x400000",
+                               text);
+    unsigned index = 0;
+    TRY(option_choose("--address-base", text, names, &index));
+    base->kind = (enum base_kind)index;
     return NULL;
 }
 

@@ -44,7 +44,8 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${program})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT
     LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
-  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT DEBUGINFOD_URLS=) # no test asks a server
+  # No test asks a server, and AutoFDO's tools leave no logs in /tmp.
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT DEBUGINFOD_URLS= GLOG_logtostderr=1)
 endforeach()
 
 add_executable(etmscope-case ${PROJECT_SOURCE_DIR}/test-data/generator/tools/etmscope_case.c)

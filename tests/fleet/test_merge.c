@@ -41,6 +41,32 @@ static void count_story(const char *folder, const char *name, const char *text)
     free(place);
 }
 
+// Each of the two runs has 5 instructions, 3 taken branches and an overflow.
+static void info_lists_what_was_added(void **state)
+{
+    count_story(*state, "one",
+                "code app at 0x1000   main: nop; bl leaf   back: b main   leaf: add; ret\n"
+                "thread tid=7 maps=app\n"
+                "piece start(main, tid=7) atom(EE) addr(back) atom(E) overflow\n");
+    expect_success(*state, "cp one/counts twin; etmscope merge -o all one/counts twin");
+    static const char *const rows[][2] = {
+        {"text", " Captures 2 "},
+        {"text", " Instructions 10 Taken branches 6 "},
+        {"text", " Captures Build ID Object 10 2 "},
+        {"text", " Lost: 2 gaps 2 overflow "},
+        {"json", "\"captures\": 2, \"filtered_captures\": 0,"},
+        {"json", "\"instructions\": 10, \"branches\": 6,"},
+        {"json", "\"instructions\": 10, \"captures\": 2,"},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+        char *script = format_text("etmscope info -i all --symdir one/symfs --format %s >said\n"
+                                   "tr -s ' \\n' ' ' <said >&2",
+                                   rows[i][0]);
+        expect_message(*state, script, 0, rows[i][1]);
+        free(script);
+    }
+}
+
 static void one_build_adds_up_wherever_it_lay(void **state)
 {
     count_story(*state, "one",
@@ -195,6 +221,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WITH_CAPTURES(any_order_or_grouping_gives_the_same_bytes),
+        IN_SCRATCH(info_lists_what_was_added),
         IN_SCRATCH(one_build_adds_up_wherever_it_lay),
         IN_SCRATCH(two_builds_at_one_path_stay_apart),
         IN_SCRATCH(cgroups_add_up_by_path),

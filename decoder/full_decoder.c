@@ -2,6 +2,7 @@
 
 #include "decoder/exceptions.h"
 #include "decoder/instruction.h"
+#include "decoder/restate.h"
 
 #include <string.h>
 
@@ -290,7 +291,7 @@ struct error *full_decoder_begin(struct full_decoder *decoder, const struct deco
     decoder->trees.on_element = on_element;
     decoder->trees.read_code = read_code;
     struct trace_settings settings = *input->settings;
-    if (settings_are_etmv4(&settings) && settings.idr8) { // it gets its packets from restate()
+    if (restate_is_needed(&settings)) {
         settings.idr8 = 0;
         settings.idr0 |= TRCIDR0_NO_COMMITS_IN_CYCLE_COUNTS;
     }

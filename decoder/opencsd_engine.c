@@ -23,7 +23,7 @@ struct opencsd_engine {
     struct speculation speculation;
     bool has_refused; // a committed element
     bool has_waiting_q;
-    struct element waiting_q; // OpenCSD crashes unless its address comes straight after it
+    struct element waiting_q; // until its address comes, which OpenCSD must get with it
 };
 
 static struct full_decoder *decoder_of(struct engine *engine)
@@ -87,7 +87,7 @@ static void flush(struct full_decoder *decoder)
 static bool feed_element(struct full_decoder *decoder, const struct element *element)
 {
     const uint8_t *packet = decoder->input->bytes + element->offset;
-    if (!decoder->input->settings->idr8)
+    if (!restate_is_needed(decoder->input->settings))
         return full_decoder_feed(decoder, element->offset, packet, element->size);
     struct restated restated = restate(element, packet);
     return !restated.size ||
@@ -145,7 +145,7 @@ static bool take_run(struct full_decoder *decoder, const struct element *element
     if (decoder->return_stack.is_pop_pending &&
         settings_have_return_stack(decoder->input->settings))
         empty_return_stack(decoder);
-    if (element->kind == ELEMENT_Q && element->has_address)
+    if (element->kind == ELEMENT_Q)
         full_decoder_note_address(decoder, element->offset);
     return feed_element(decoder, element);
 }
@@ -191,6 +191,8 @@ static bool take_certain(struct engine *engine, const struct element *element)
         opencsd->decoder.destination = element->value;
     if (opencsd->has_waiting_q && element->kind == ELEMENT_ADDRESS) {
         opencsd->has_waiting_q = false;
+        opencsd->waiting_q.value = element->value;
+        opencsd->waiting_q.is_thumb = element->is_thumb;
         if (!take_whole(opencsd, &opencsd->waiting_q))
             return false;
     }

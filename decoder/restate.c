@@ -4,13 +4,14 @@ enum {
     HEADER_TRACE_INFO = 0x01,
     HEADER_CYCLE_COUNT = 0x0e,
     HEADER_CONTEXT = 0x81,
-    HEADER_Q_WITH_COUNT = 0xac,
     // One more for T32.
     HEADER_CONTEXT_AND_32_BITS = 0x82,
     HEADER_CONTEXT_AND_ADDRESS = 0x85,
     HEADER_ADDRESS = 0x9d,
+    HEADER_Q_AND_32_BITS = 0xaa,
     HEADER_SOURCE_ADDRESS = 0xb8,
 
+    TRCIDR0_HAS_Q = 3 << 15,
     CONTINUES = 0x80,
     MAX_CYCLE_COUNT = (1 << 21) - 1,
 };
@@ -27,21 +28,38 @@ static void put_all(struct restated *out, const uint8_t *from, const uint8_t *en
         put(out, *from++);
 }
 
-static void put_number(struct restated *out, uint8_t header, uint64_t number)
+static void put_number(struct restated *out, uint64_t number)
 {
-    put(out, header);
     for (; number >= CONTINUES; number >>= 7)
         put(out, (uint8_t)(number | CONTINUES));
     put(out, (uint8_t)number);
 }
 
-static void put_address(struct restated *out, uint8_t header, uint64_t address, bool is_thumb)
+static void put_low_address(struct restated *out, uint8_t header, uint64_t address, bool is_thumb)
 {
     put(out, (uint8_t)(header + is_thumb));
     put(out, (uint8_t)(is_thumb ? bit_field(address, 7, 1) : bit_field(address, 8, 2)));
     put(out, (uint8_t)(is_thumb ? bit_field(address, 15, 8) : bit_field(address, 15, 9)));
-    for (unsigned shift = 16; shift < 64; shift += 8)
+    put(out, (uint8_t)(address >> 16));
+    put(out, (uint8_t)(address >> 24));
+}
+
+static void put_address(struct restated *out, uint8_t header, uint64_t address, bool is_thumb)
+{
+    put_low_address(out, header, address, is_thumb);
+    for (unsigned shift = 32; shift < 64; shift += 8)
         put(out, (uint8_t)(address >> shift));
+}
+
+/**
+ * OpenCSD 1.3.3 reads a Q element after freeing it, unless its address is in its own packet. That
+ * has room for only 32 bits, so the whole address follows.
+ */
+static void put_q(struct restated *out, const struct element *element)
+{
+    put_low_address(out, HEADER_Q_AND_32_BITS, element->value, element->is_thumb);
+    put_number(out, element->count);
+    put_address(out, HEADER_ADDRESS, element->value, element->is_thumb);
 }
 
 /** Where the context begins in a packet that has one. */
@@ -59,6 +77,11 @@ static void put_address_of(struct restated *out, const struct element *element,
                 element->value, element->is_thumb);
     if (element->has_context)
         put_all(out, context_in(packet), end);
+}
+
+bool restate_is_needed(const struct trace_settings *settings)
+{
+    return settings_are_etmv4(settings) && (settings->idr8 || settings->idr0 & TRCIDR0_HAS_Q);
 }
 
 struct restated restate_address(uint64_t address, bool is_thumb)
@@ -86,13 +109,13 @@ struct restated restate(const struct element *element, const uint8_t *packet)
     } else if (element->kind == ELEMENT_SOURCE_ADDRESS) {
         put_address(&out, HEADER_SOURCE_ADDRESS, element->value, element->is_thumb);
     } else if (element->kind == ELEMENT_Q) {
-        put_number(&out, HEADER_Q_WITH_COUNT, element->count);
-        if (element->has_address)
-            put_address(&out, HEADER_ADDRESS, element->value, element->is_thumb);
+        put_q(&out, element);
     } else if (element->kind == ELEMENT_CYCLES) {
-        put_number(&out, HEADER_CYCLE_COUNT, min_u64(element->value, MAX_CYCLE_COUNT));
+        put(&out, HEADER_CYCLE_COUNT);
+        put_number(&out, min_u64(element->value, MAX_CYCLE_COUNT));
     } else if (element->kind == ELEMENT_TRACE_INFO) {
-        put_number(&out, HEADER_TRACE_INFO, 0); // no sections
+        put(&out, HEADER_TRACE_INFO);
+        put(&out, 0); // no sections
     } else {
         put_all(&out, packet, end);
     }

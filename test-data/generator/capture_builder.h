@@ -71,6 +71,12 @@ static inline struct trace_settings builder_typical_settings(bool is_ete)
     };
 }
 
+static inline void builder_allow_q_elements(struct trace_settings *settings)
+{
+    settings->idr0 |= 3 << 15;   // QSUPP
+    settings->config |= 3 << 13; // QE
+}
+
 struct capture_builder;
 
 /** Creates @path, and writes the attrs and the records that begin a recording. */

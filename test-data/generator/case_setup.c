@@ -5,9 +5,6 @@
 enum {
     ETMV3_ETMIDR = 0x410cf230, // version 3.3
 
-    TRCIDR0_HAS_Q = 3 << 15,
-    TRCCONFIGR_Q = 3 << 13,
-
     FIRST_TRACE_ID = 0x10,
     CLOCK_SHIFT = 10,
 };
@@ -46,10 +43,8 @@ static struct trace_unit model_unit(struct case_text *text, struct word *words,
         settings.config |= TRCCONFIGR_CYCLE_COUNTS;
     if (words_flag(words, "broadcast"))
         settings.config |= TRCCONFIGR_BRANCH_BROADCAST;
-    if (words_flag(words, "q")) {
-        settings.idr0 |= TRCIDR0_HAS_Q;
-        settings.config |= TRCCONFIGR_Q;
-    }
+    if (words_flag(words, "q"))
+        builder_allow_q_elements(&settings);
     if (words_flag(words, "etmv3"))
         settings = (struct trace_settings){
             .protocol = PROTOCOL_ETMV3, .config = ETMCR_CONTEXT_ID_SIZE, .idr1 = ETMV3_ETMIDR};

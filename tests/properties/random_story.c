@@ -196,6 +196,64 @@ static void run_through_branch(struct run *run)
     }
 }
 
+/** Runs on to the next branch, with no interrupt. Returns how many instructions that makes. */
+static uint32_t run_up_to_branch(struct run *run)
+{
+    uint32_t count = 1;
+    for (; run->kinds[run->at] == PLAIN; run->at++, count++)
+        add_step(run, false);
+    return count;
+}
+
+static bool is_indirect(const struct run *run)
+{
+    return run->kinds[run->at] >= INDIRECT_JUMP;
+}
+
+/** A Q element stands for the atom and the address. It cannot tell of a branch to the next place.
+ */
+static void run_as_q(struct run *run)
+{
+    uint32_t count = run_up_to_branch(run);
+    uint32_t target = is_indirect(run) ? pick(run, CODE_INSTRUCTIONS) : run->targets[run->at];
+    if (target == run->at + 1) {
+        run_through_branch(run);
+        return;
+    }
+    bool is_taken = run->kinds[run->at] != CONDITIONAL || pick(run, 2);
+    add_step(run, is_taken);
+    run->at = is_taken ? target : run->at + 1;
+    encoder_q(run->trace, count, address_of(run, run->at));
+    count_speculative(run, 1);
+}
+
+/** A source address stands for the atoms of a taken branch and of those before it that were not. */
+static void run_to_source(struct run *run)
+{
+    for (run_up_to_branch(run); run->kinds[run->at] == CONDITIONAL && pick(run, 2);
+         run_up_to_branch(run)) {
+        add_step(run, false);
+        run->at++;
+    }
+    add_step(run, true);
+    encoder_source_address(run->trace, address_of(run, run->at));
+    count_speculative(run, 1);
+    run->at = is_indirect(run) ? take_indirect(run, INDIRECT_JUMP) : run->targets[run->at];
+}
+
+static void run_on(struct run *run)
+{
+    const struct trace_settings *settings = &run->story->settings;
+    // OpenCSD does not pop its return stack before either of those.
+    uint32_t choice = settings_have_return_stack(settings) ? 2 : pick(run, 8);
+    if (choice == 0)
+        run_as_q(run);
+    else if (choice == 1 && settings->protocol == PROTOCOL_ETE)
+        run_to_source(run);
+    else
+        run_through_branch(run);
+}
+
 static void send_something_else(struct run *run)
 {
     const struct trace_settings *settings = &run->story->settings;
@@ -221,6 +279,7 @@ static void choose_settings(struct run *run)
     struct trace_settings *settings = &run->story->settings;
     *settings = builder_typical_settings(pick(run, 2));
     settings->config = TRCCONFIGR_CONTEXT_ID;
+    builder_allow_q_elements(settings);
     settings->config |= pick(run, 2) ? TRCCONFIGR_RETURN_STACK : 0;
     settings->config |= pick(run, 2) ? TRCCONFIGR_TIMESTAMPS : 0;
     settings->config |= pick(run, 2) ? TRCCONFIGR_CYCLE_COUNTS : 0;
@@ -245,7 +304,7 @@ void random_story_make(struct random_story *story, uint64_t seed)
         send_place(&run);
         for (size_t i = 0; i < BRANCHES_IN_PERIOD; i++) {
             send_something_else(&run);
-            run_through_branch(&run);
+            run_on(&run);
         }
         commit(&run, run.uncommitted);
     }

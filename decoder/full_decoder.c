@@ -113,9 +113,8 @@ static void take_range(struct full_decoder *decoder, size_t offset,
         return;
     }
 
-    // OpenCSD walks on from a stale position, and from beyond an exception's return address.
-    if ((is_q && !decoder->is_located) ||
-        (is_before_exception && start.address > decoder->destination)) {
+    // OpenCSD walks on even from beyond an exception's return address.
+    if (is_before_exception && start.address > decoder->destination) {
         flow_skip(decoder->flow, 0, 0);
         distrust_position(decoder);
         return;
@@ -226,6 +225,8 @@ static ocsd_datapath_resp_t on_element(const void *context, ocsd_trc_index_t off
 {
     (void)trace_id;
     struct full_decoder *decoder = (struct full_decoder *)context;
+    if (!settings_are_etmv4(decoder->input->settings))
+        offset = 0; // it is not needed, and in damaged ETMv3 trace OpenCSD can leave it unset
     if (offset >= INJECTED_OFFSET && element->elem_type != OCSD_GEN_TRC_ELEM_NO_SYNC)
         return OCSD_RESP_CONT;
     full_decoder_reach(decoder, offset);

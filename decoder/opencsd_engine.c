@@ -36,6 +36,15 @@ static void inject(struct full_decoder *decoder, const uint8_t *bytes, size_t si
     full_decoder_feed(decoder, INJECTED_OFFSET, bytes, size);
 }
 
+/** This disturbs the address history, which only restated packets do without. */
+static void go_to(struct full_decoder *decoder, uint64_t address, bool is_thumb)
+{
+    struct restated packet = restate_address(address, is_thumb);
+    inject(decoder, packet.bytes, packet.size);
+    decoder->is_located = true;
+    decoder->is_contradicted = false;
+}
+
 /** A Trace On empties OpenCSD's return stack, and changes nothing else. */
 static void empty_return_stack(struct full_decoder *decoder)
 {
@@ -94,6 +103,16 @@ static bool feed_element(struct full_decoder *decoder, const struct element *ele
            full_decoder_feed(decoder, element->offset, restated.bytes, restated.size);
 }
 
+/** Makes a gap of @element, which OpenCSD is not given since it has no position to go on from. */
+static void skip(struct opencsd_engine *opencsd, const struct element *element, uint64_t branches)
+{
+    if (opencsd->has_unflushed)
+        flush(&opencsd->decoder);
+    opencsd->has_unflushed = false;
+    full_decoder_reach(&opencsd->decoder, element->offset);
+    flow_skip(opencsd->decoder.flow, 0, branches);
+}
+
 static bool take_atoms(struct opencsd_engine *opencsd, const struct element *element)
 {
     struct full_decoder *decoder = &opencsd->decoder;
@@ -104,14 +123,10 @@ static bool take_atoms(struct opencsd_engine *opencsd, const struct element *ele
             uint8_t atom = (uint8_t)(HEADER_ONE_ATOM + bit_is_set(element->value, i));
             if (!full_decoder_feed(decoder, element->offset, &atom, 1))
                 return false;
-        } else if (opencsd->has_unflushed) {
-            flush(decoder);
+            opencsd->has_unflushed = false;
         }
-        opencsd->has_unflushed = false;
-        if (decoder->atoms_followed == followed_before) {
-            full_decoder_reach(decoder, element->offset);
-            flow_skip(decoder->flow, 0, 1);
-        }
+        if (decoder->atoms_followed == followed_before)
+            skip(opencsd, element, 1);
     }
     return true;
 }
@@ -130,24 +145,33 @@ static bool take_exception(struct full_decoder *decoder, const struct element *e
 static void prepare_trace_info(struct full_decoder *decoder)
 {
     const struct position *target = return_stack_candidate(&decoder->return_stack);
-    if (target) {
-        // This disturbs the address history, but the Trace Info clears that.
-        struct restated address = restate_address(target->address, target->isa == ISA_T32);
-        inject(decoder, address.bytes, address.size);
-        decoder->is_located = true;
-    }
+    if (target) // the Trace Info then clears the address history
+        go_to(decoder, target->address, target->isa == ISA_T32);
     return_stack_clear(&decoder->return_stack);
 }
 
-/** OpenCSD does not pop before a Q or a source address, and would do so at the next atom. */
-static bool take_run(struct full_decoder *decoder, const struct element *element)
+/**
+ * A Q element or a source address, each of which tells of a run from the position. With none,
+ * OpenCSD would go from a stale one, or from one that was never set.
+ */
+static bool take_run(struct opencsd_engine *opencsd, const struct element *element)
 {
+    struct full_decoder *decoder = &opencsd->decoder;
+    // It does not pop before either, and would do so at the next atom.
     if (decoder->return_stack.is_pop_pending &&
         settings_have_return_stack(decoder->input->settings))
         empty_return_stack(decoder);
-    if (element->kind == ELEMENT_Q)
-        full_decoder_note_address(decoder, element->offset);
-    return feed_element(decoder, element);
+
+    bool has_start = full_decoder_will_be_located(decoder);
+    if (!has_start) {
+        skip(opencsd, element, 0);
+        go_to(decoder, element->value, element->is_thumb);
+    }
+    opencsd->has_unflushed = false;
+    if (element->kind == ELEMENT_SOURCE_ADDRESS)
+        return feed_element(decoder, element);
+    full_decoder_note_address(decoder, element->offset);
+    return !has_start || feed_element(decoder, element);
 }
 
 static bool take_whole(struct opencsd_engine *opencsd, const struct element *element)
@@ -162,11 +186,11 @@ static bool take_whole(struct opencsd_engine *opencsd, const struct element *ele
     }
     if (element->kind == ELEMENT_ATOMS)
         return take_atoms(opencsd, element);
+    if (element->kind == ELEMENT_Q || element->kind == ELEMENT_SOURCE_ADDRESS)
+        return take_run(opencsd, element);
     opencsd->has_unflushed = !element_is_p0(element);
     if (element->kind == ELEMENT_EXCEPTION)
         return take_exception(decoder, element);
-    if (element->kind == ELEMENT_Q || element->kind == ELEMENT_SOURCE_ADDRESS)
-        return take_run(decoder, element);
     if (element->kind == ELEMENT_TRACE_INFO)
         prepare_trace_info(decoder);
     if (element->kind == ELEMENT_TRACE_ON)

@@ -81,7 +81,10 @@ static void put_address_of(struct restated *out, const struct element *element,
 
 bool restate_is_needed(const struct trace_settings *settings)
 {
-    return settings_are_etmv4(settings) && (settings->idr8 || settings->idr0 & TRCIDR0_HAS_Q);
+    // Only ETE has source addresses.
+    return settings->protocol == PROTOCOL_ETE ||
+           (settings->protocol == PROTOCOL_ETMV4 &&
+            (settings->idr8 || settings->idr0 & TRCIDR0_HAS_Q));
 }
 
 struct restated restate_address(uint64_t address, bool is_thumb)

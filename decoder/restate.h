@@ -14,7 +14,7 @@ struct restated {
     size_t size;
 };
 
-/** Whether OpenCSD must get all of this unit's packets restated. */
+/** Whether this unit can speculate, or send Q elements or source addresses. */
 bool restate_is_needed(const struct trace_settings *settings);
 
 struct restated restate_address(uint64_t address, bool is_thumb);

@@ -98,6 +98,15 @@ const struct fuzz_target fuzz_targets[] = {
 };
 const size_t fuzz_target_count = ARRAY_SIZE(fuzz_targets);
 
+const struct fuzz_target *fuzz_target_find(const char *name)
+{
+    for (size_t i = 0; i < fuzz_target_count; i++) {
+        if (strcmp(name, fuzz_targets[i].name) == 0)
+            return &fuzz_targets[i];
+    }
+    return NULL;
+}
+
 size_t fuzz_target_command_count(const struct fuzz_target *target)
 {
     size_t count = 1;

@@ -16,6 +16,9 @@ struct fuzz_target {
 extern const struct fuzz_target fuzz_targets[];
 extern const size_t fuzz_target_count;
 
+/** NULL if no target has @name. */
+const struct fuzz_target *fuzz_target_find(const char *name);
+
 size_t fuzz_target_command_count(const struct fuzz_target *target);
 
 /** Runs etmscope in the current folder. @arguments follow its name, and end with NULL. */

@@ -1,5 +1,6 @@
-// Replays what the fuzzers have found, with no libFuzzer. The faults show best in
-// a build with sanitizers.
+// test_fuzz_kept_inputs [TARGET INPUT...]
+// Replays what the fuzzers have found, or the inputs named, with no libFuzzer. The faults show best
+// in a build with sanitizers, and those inside OpenCSD under valgrind.
 #include "tests/fuzz/targets.h"
 #include "tests/support/files.h"
 #include "tests/support/program.h"
@@ -59,10 +60,24 @@ static void kept_inputs_do_no_harm(void **state)
     assert_int_equal(chdir("/"), 0);
 }
 
-int main(void)
+static char **named; // a target and its inputs, ending in NULL
+
+static void named_inputs_do_no_harm(void **state)
 {
+    assert_int_equal(chdir(*state), 0);
+    const struct fuzz_target *target = fuzz_target_find(named[0]);
+    assert_non_null(target);
+    for (char **path = named + 1; *path; path++)
+        replay(target, *path);
+    assert_int_equal(chdir("/"), 0);
+}
+
+int main(int argc, char **argv)
+{
+    named = argv + 1;
+    CMUnitTestFunction test = argc > 1 ? named_inputs_do_no_harm : kept_inputs_do_no_harm;
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(kept_inputs_do_no_harm, scratch_setup, scratch_teardown),
+        {"inputs_do_no_harm", test, scratch_setup, scratch_teardown, NULL},
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -24,11 +24,8 @@ static const struct fuzz_target *target;
 int LLVMFuzzerInitialize(const int *argc, char ***argv)
 {
     const char *option = *argc > 1 ? (*argv)[1] : "";
-    for (size_t i = 0; i < fuzz_target_count; i++) {
-        if (strncmp(option, TARGET_OPTION, strlen(TARGET_OPTION)) == 0 &&
-            strcmp(option + strlen(TARGET_OPTION), fuzz_targets[i].name) == 0)
-            target = &fuzz_targets[i];
-    }
+    if (strncmp(option, TARGET_OPTION, strlen(TARGET_OPTION)) == 0)
+        target = fuzz_target_find(option + strlen(TARGET_OPTION));
     if (target)
         return 0;
     for (size_t i = 0; i < fuzz_target_count; i++)

@@ -72,6 +72,7 @@ static void follow(struct full_decoder *decoder, const struct scan *last, bool i
     decoder->is_located = !is_open || is_q;
     decoder->has_derived = !is_open && !is_q && settings_are_etmv4(decoder->input->settings);
     decoder->derived = range_is_taken(range) ? last->target.address : range_end(range);
+    decoder->position = is_q ? decoder->destination : decoder->derived;
     if (settings_have_return_stack(decoder->input->settings))
         return_stack_follow(&decoder->return_stack, range);
     flow_end_loss(decoder->flow);
@@ -150,9 +151,10 @@ static void take_exception(struct full_decoder *decoder, const ocsd_generic_trac
     // OpenCSD 1.5 does not call a tail-chained exception's address a return address.
     bool has_address = element->excep_ret_addr || element->en_addr == TAIL_CHAINED;
     uint64_t return_address = has_address ? element->en_addr : 0;
+    bool has_path = decoder->is_located && !(has_address && decoder->position > return_address);
     if (element->excep_ret_addr_br_tgt)
         check_arrival(decoder, return_address);
-    else if (!decoder->is_located && return_address != TAIL_CHAINED &&
+    else if (!has_path && return_address != TAIL_CHAINED &&
              settings_are_etmv4(decoder->input->settings))
         flow_skip(decoder->flow, 0, 0);
     if (decoder->flow->has_context) {
@@ -161,6 +163,7 @@ static void take_exception(struct full_decoder *decoder, const ocsd_generic_trac
     }
     decoder->has_derived = decoder->is_contradicted = false;
     decoder->is_located |= element->excep_ret_addr_br_tgt;
+    decoder->position = return_address;
 }
 
 static void take_context(struct full_decoder *decoder, const ocsd_pe_context *context)
@@ -311,9 +314,10 @@ bool full_decoder_feed(struct full_decoder *decoder, size_t offset, const uint8_
     return tree_feed(decoder->tree, offset, bytes, size);
 }
 
-void full_decoder_note_address(struct full_decoder *decoder, uint32_t offset)
+void full_decoder_note_address(struct full_decoder *decoder, const struct element *element)
 {
-    if (!VEC_PUSH(&decoder->address_offsets, offset))
+    decoder->position = element->value;
+    if (!VEC_PUSH(&decoder->address_offsets, element->offset))
         decoder->flow->is_out_of_memory = true;
 }
 

@@ -19,6 +19,7 @@ struct full_decoder {
     bool is_located;  // OpenCSD's position is the true one
     bool has_derived; // `derived` follows from the code, so the next range must start there
     uint64_t derived;
+    uint64_t position;             // OpenCSD's, while it is the true one
     bool is_contradicted;          // ranges are fiction until the next address
     VEC(uint32_t) address_offsets; // of address packets that it has been fed, and not yet reached
     size_t addresses_reached;
@@ -40,8 +41,8 @@ MUST_CHECK struct error *full_decoder_begin(struct full_decoder *decoder,
 bool full_decoder_feed(struct full_decoder *decoder, size_t offset, const uint8_t *bytes,
                        size_t size);
 
-/** Tells it that the packet at @offset, which is fed next, sets the position. */
-void full_decoder_note_address(struct full_decoder *decoder, uint32_t offset);
+/** Tells it that @element, which is fed next, sets the position. */
+void full_decoder_note_address(struct full_decoder *decoder, const struct element *element);
 
 /** Whether the position will be sound once all that has been fed is taken in. */
 bool full_decoder_will_be_located(const struct full_decoder *decoder);

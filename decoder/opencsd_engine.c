@@ -41,6 +41,7 @@ static void go_to(struct full_decoder *decoder, uint64_t address, bool is_thumb)
 {
     struct restated packet = restate_address(address, is_thumb);
     inject(decoder, packet.bytes, packet.size);
+    decoder->position = address;
     decoder->is_located = true;
     decoder->is_contradicted = false;
 }
@@ -75,6 +76,7 @@ static void prepare_return_stack(struct full_decoder *decoder, const struct elem
     bool pops = is_exception ? return_stack_pops_at(stack, element) : stack->depth > 0;
     // After an indirect call OpenCSD would pop what that call has just pushed.
     if (pops && !stack->is_push_pending) {
+        decoder->position = return_stack_candidate(stack)->address;
         return_stack_settle(stack, true);
         decoder->is_located = true;
     } else if (is_exception && element->is_branch_target && !pops) {
@@ -170,7 +172,7 @@ static bool take_run(struct opencsd_engine *opencsd, const struct element *eleme
     opencsd->has_unflushed = false;
     if (element->kind == ELEMENT_SOURCE_ADDRESS)
         return feed_element(decoder, element);
-    full_decoder_note_address(decoder, element->offset);
+    full_decoder_note_address(decoder, element);
     return !has_start || feed_element(decoder, element);
 }
 
@@ -181,7 +183,7 @@ static bool take_whole(struct opencsd_engine *opencsd, const struct element *ele
     if (element_is_p0(element) && flow->is_scope_stale && flow->choice.follows_time)
         full_decoder_forget_code(decoder);
     if (element->kind == ELEMENT_ADDRESS) {
-        full_decoder_note_address(decoder, element->offset);
+        full_decoder_note_address(decoder, element);
         return_stack_settle(&decoder->return_stack, false);
     }
     if (element->kind == ELEMENT_ATOMS)

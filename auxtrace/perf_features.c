@@ -17,13 +17,6 @@ static struct error *parse_section(const struct perf_file *file, unsigned bit,
     return error;
 }
 
-/** A length, then that many bytes with a NUL among them. */
-static const char *read_string(struct cursor *section)
-{
-    struct cursor field = cursor_split(section, cursor_u32(section));
-    return cursor_string(&field);
-}
-
 struct string_target {
     struct arena *storage;
     const char **text;
@@ -32,7 +25,7 @@ struct string_target {
 static struct error *parse_string(struct cursor section, void *context)
 {
     const struct string_target *target = context;
-    const char *text = read_string(&section);
+    const char *text = feature_read_string(&section);
     if (*text)
         TRY_ALLOC(*target->text = arena_copy(target->storage, text, strlen(text)));
     return NULL;
@@ -49,7 +42,7 @@ static struct error *parse_words(struct cursor section, void *context)
     for (uint32_t count = cursor_u32(&section); count > 0 && section.left; count--) {
         if (end > line)
             *end++ = ' ';
-        end = stpcpy(end, read_string(&section));
+        end = stpcpy(end, feature_read_string(&section));
     }
     *target->text = line;
     return NULL;
@@ -83,7 +76,7 @@ static struct error *parse_event_names(struct cursor section, void *context)
     for (size_t i = 0; i < count; i++) {
         cursor_skip(&section, attr_size);
         uint32_t id_count = cursor_u32(&section);
-        const char *name = read_string(&section);
+        const char *name = feature_read_string(&section);
         struct cursor ids = cursor_split(&section, (uint64_t)id_count * sizeof(uint64_t));
         if (section.overrun)
             break;

@@ -24,3 +24,10 @@ typedef struct error *build_id_visitor_fn(void *context, const struct build_id_r
 
 MUST_CHECK struct error *perf_features_visit_build_ids(const struct perf_file *file,
                                                        build_id_visitor_fn *visit, void *context);
+
+/** A feature's string: a length, then that many bytes with a NUL among them. */
+static inline const char *feature_read_string(struct cursor *section)
+{
+    struct cursor field = cursor_split(section, cursor_u32(section));
+    return cursor_string(&field);
+}

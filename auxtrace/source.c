@@ -1,4 +1,5 @@
 #include "auxtrace/source.h"
+#include "base/temp_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -41,8 +42,7 @@ void source_free(struct source *source)
 
 struct error *source_create_spool(const char *name, const char *temp_dir, struct source **out)
 {
-    // Not /tmp, which on a board is often RAM.
-    const char *folder = temp_dir && *temp_dir ? temp_dir : "/var/tmp";
+    const char *folder = temp_folder_parent(temp_dir);
     char *path = NULL;
     TRY_ALLOC(asprintf(&path, "%s/etmscope-XXXXXX", folder) >= 0);
     int fd = mkostemp(path, O_CLOEXEC);

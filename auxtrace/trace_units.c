@@ -1,6 +1,6 @@
 #include "auxtrace/trace_units.h"
 
-#include "auxtrace/perf_format.h"
+#include "auxtrace/metadata_block.h"
 
 #include <inttypes.h>
 
@@ -14,26 +14,6 @@ enum {
     // Bit 28, or from Linux 7.0 the interval in bits 7:4.
     ATTR_CONFIG_TIMESTAMPS = 0x100000f0,
 };
-
-/** Each kind of per-CPU block, and how many parameters it has at least: exactly, in version 0. */
-static const struct block_kind {
-    uint64_t magic;
-    enum trace_protocol protocol;
-    uint64_t parameters;
-} block_kinds[] = {
-    {CS_MAGIC_ETMV3, PROTOCOL_ETMV3, 4},
-    {CS_MAGIC_ETMV4, PROTOCOL_ETMV4, 7},
-    {CS_MAGIC_ETE, PROTOCOL_ETE, 8},
-};
-
-static const struct block_kind *block_kind_find(uint64_t magic)
-{
-    for (size_t i = 0; i < ARRAY_SIZE(block_kinds); i++) {
-        if (block_kinds[i].magic == magic)
-            return &block_kinds[i];
-    }
-    return NULL;
-}
 
 void trace_settings_settle_protocol(struct trace_settings *settings)
 {
@@ -69,26 +49,24 @@ static void parse_parameters(struct cursor words, struct trace_unit *unit)
 static struct error *parse_block(struct trace_units *units, struct cursor *words, uint32_t number,
                                  const char *file_name)
 {
-    uint64_t magic = cursor_u64(words);
-    const struct block_kind *kind = block_kind_find(magic);
-    if (!kind && !words->overrun)
+    struct cursor start = *words;
+    uint64_t magic = cursor_u64(&start);
+    if (!block_kind_find(magic) && !start.overrun)
         return error_new(ERROR_FORMAT,
                          "%s: CoreSight metadata block %" PRIu32 " (AUXTRACE_INFO version %" PRIu64
                          ") begins with %#" PRIx64 ", which marks no known trace unit; the file "
                          "is damaged, or its perf writes a layout that etmscope does not know",
                          file_name, number, units->metadata_version, magic);
 
-    struct trace_unit unit = {.cpu = (int32_t)cursor_u64(words)};
-    uint64_t least = kind ? kind->parameters : 0;
-    uint64_t count = units->metadata_version == 0 ? least : cursor_u64(words);
-    const uint8_t *parameters = cursor_array(words, count, sizeof(uint64_t));
-    if (!kind || words->overrun || count < least)
+    struct metadata_block block;
+    if (!metadata_block_read(words, units->metadata_version, &block) ||
+        block.parameters.left < block.kind->least_count * sizeof(uint64_t))
         return error_new(ERROR_FORMAT,
                          "%s: CoreSight metadata block %" PRIu32 " (AUXTRACE_INFO) is too short; "
                          "the file is damaged",
                          file_name, number);
-    unit.settings.protocol = kind->protocol;
-    parse_parameters(cursor_over(parameters, (size_t)count * sizeof(uint64_t)), &unit);
+    struct trace_unit unit = {.cpu = (int32_t)block.cpu, .settings.protocol = block.kind->protocol};
+    parse_parameters(block.parameters, &unit);
     return trace_units_add(units, &unit);
 }
 

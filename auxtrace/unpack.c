@@ -159,8 +159,8 @@ static struct error *skip(struct unpacking *unpacking, const struct member *memb
 
 static struct error *error_cannot_unpack(const struct unpacking *unpacking)
 {
-    return error_from_errno("%s: cannot unpack it into %s (TMPDIR names another folder)",
-                            unpacking->name, unpacking->folder);
+    return error_from_errno("%s: cannot unpack it into a temporary folder (TMPDIR names another)",
+                            unpacking->name);
 }
 
 /** After a failed call: skips the member if its own path is to blame. */

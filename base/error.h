@@ -35,6 +35,15 @@ MUST_CHECK static inline struct error *error_no_memory(void)
 void error_free(struct error *error);
 DEFINE_AUTO(error_free, error)
 
+/** Returns @first, or if that is NULL @second, and frees the other. */
+MUST_CHECK static inline struct error *error_keep_first(struct error *first, struct error *second)
+{
+    if (!first)
+        return second;
+    error_free(second);
+    return first;
+}
+
 /** Returns the error of @call from the calling function, if there is one. */
 #define TRY(call)                                                                                  \
     do {                                                                                           \

@@ -8,9 +8,14 @@ enum {
     MAX_OPEN_FOLDERS = 16
 };
 
+const char *temp_folder_parent(const char *temp_dir)
+{
+    return temp_dir && *temp_dir ? temp_dir : "/var/tmp"; // a board's /tmp is often RAM
+}
+
 struct error *temp_folder_new(const char *temp_dir, char **path)
 {
-    const char *parent = temp_dir && *temp_dir ? temp_dir : "/var/tmp";
+    const char *parent = temp_folder_parent(temp_dir);
     char *made;
     TRY_ALLOC(asprintf(&made, "%s/etmscope-XXXXXX", parent) >= 0);
     if (mkdtemp(made)) {

@@ -3,7 +3,10 @@
 
 #include "base/error.h"
 
-/** Makes it in @temp_dir, or else /var/tmp. The caller frees @path. */
+/** @temp_dir, or if that is NULL or empty, /var/tmp. */
+const char *temp_folder_parent(const char *temp_dir);
+
+/** Makes it in that parent. The caller frees @path. */
 MUST_CHECK struct error *temp_folder_new(const char *temp_dir, char **path);
 
 /** Removes the folder with all that is in it, and follows no link. */

@@ -20,7 +20,8 @@ static struct error *map_descriptor(int fd, const char *path, struct dump_file *
         return NULL;
     void *bytes = mmap(NULL, file->size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (bytes == MAP_FAILED)
-        return error_from_errno("cannot read %s", path);
+        return error_from_errno("cannot map the %zu bytes of %s (`ulimit -v` limits that)",
+                                file->size, path);
     file->bytes = bytes;
     return NULL;
 }

@@ -1,5 +1,7 @@
 #include "export/dump/header_text.h"
 
+#include "auxtrace/metadata_block.h"
+#include "auxtrace/perf_features.h"
 #include "auxtrace/perf_sideband.h"
 
 enum {
@@ -166,20 +168,13 @@ static const char *const feature_names[FEATURE_LAST_KNOWN + 1] = {
     "MEMORY_RANGES",
 };
 
-/** A length, then that many bytes with a NUL among them. */
-static const char *read_string(struct cursor *section)
-{
-    struct cursor field = cursor_split(section, cursor_u32(section));
-    return cursor_string(&field);
-}
-
 static void write_command_line(struct field_line *line, struct cursor section)
 {
     uint32_t count = cursor_u32(&section);
-    field_text(line, "value", read_string(&section));
+    field_text(line, "value", feature_read_string(&section));
     for (uint32_t i = 1; i < count && section.left; i++) {
         output_char(line->output, ' ');
-        output_text(line->output, read_string(&section));
+        output_text(line->output, feature_read_string(&section));
     }
 }
 
@@ -190,7 +185,7 @@ static void write_event_names(struct field_line *line, struct cursor section)
     for (; count > 0 && section.left; count--) {
         cursor_skip(&section, attr_size);
         uint32_t id_count = cursor_u32(&section);
-        field_text(line, "name", read_string(&section));
+        field_text(line, "name", feature_read_string(&section));
         cursor_array(&section, id_count, WORD);
     }
 }
@@ -229,7 +224,7 @@ void header_text_feature(struct field_line *line, uint64_t bit, struct cursor se
     case FEATURE_OSRELEASE:
     case FEATURE_VERSION:
     case FEATURE_ARCH:
-        field_text(line, "value", read_string(&section));
+        field_text(line, "value", feature_read_string(&section));
         break;
     case FEATURE_NRCPUS:
         field_unsigned(line, "present", cursor_u32(&section));
@@ -249,57 +244,15 @@ void header_text_feature(struct field_line *line, uint64_t bit, struct cursor se
     }
 }
 
-static const struct block_kind {
-    uint64_t magic;
-    const char *name;
-    uint64_t version_0_count; // that version does not say how many parameters follow
-    const char *parameters[10];
-} block_kinds[] = {
-    {CS_MAGIC_ETMV3, "ETMv3 or PTM", 4, {"ETMCR", "ETMTRACEIDR", "ETMCCER", "ETMIDR"}},
-    {CS_MAGIC_ETMV4,
-     "ETMv4",
-     7,
-     {"TRCCONFIGR", "TRCTRACEIDR", "TRCIDR0", "TRCIDR1", "TRCIDR2", "TRCIDR8", "TRCAUTHSTATUS",
-      "TS_SOURCE"}},
-    {CS_MAGIC_ETE,
-     "ETE",
-     8,
-     {"TRCCONFIGR", "TRCTRACEIDR", "TRCIDR0", "TRCIDR1", "TRCIDR2", "TRCIDR8", "TRCAUTHSTATUS",
-      "TRCDEVARCH", "TS_SOURCE"}},
-};
-
-static const struct block_kind *block_kind_find(uint64_t magic)
+static void write_block(struct field_line *line, struct metadata_block block)
 {
-    for (size_t i = 0; i < ARRAY_SIZE(block_kinds); i++) {
-        if (block_kinds[i].magic == magic)
-            return &block_kinds[i];
-    }
-    return NULL;
-}
-
-/** Consumes one CPU's block. False, with nothing consumed, if no whole one comes next. */
-static bool write_block(struct field_line *line, uint64_t version, struct cursor *body)
-{
-    struct cursor rest = *body;
-    const struct block_kind *kind = block_kind_find(cursor_u64(&rest));
-    if (!kind)
-        return false;
-    int64_t cpu = (int64_t)cursor_u64(&rest);
-    uint64_t count = version == 0 ? kind->version_0_count : cursor_u64(&rest);
-    const uint8_t *words = cursor_array(&rest, count, WORD);
-    if (rest.overrun)
-        return false;
-
-    struct cursor parameters = cursor_over(words, (size_t)count * WORD);
     field_line_break(line);
-    field_signed(line, "cpu", cpu);
-    field_text(line, "unit", kind->name);
-    for (const char *const *name = kind->parameters; *name && parameters.left; name++)
-        field_hex(line, *name, cursor_u64(&parameters));
-    if (parameters.left)
-        field_words(line, "more", parameters);
-    *body = rest;
-    return true;
+    field_signed(line, "cpu", block.cpu);
+    field_text(line, "unit", block.kind->name);
+    for (const char *const *name = block.kind->parameters; *name && block.parameters.left; name++)
+        field_hex(line, *name, cursor_u64(&block.parameters));
+    if (block.parameters.left)
+        field_words(line, "more", block.parameters);
 }
 
 static void write_coresight_metadata(struct field_line *line, struct cursor *body)
@@ -316,8 +269,11 @@ static void write_coresight_metadata(struct field_line *line, struct cursor *bod
     output_string(line->output, " CoreSight");
     field_line_write_layout(line, head, body);
     while (body->left) {
-        if (write_block(line, version, body))
+        struct metadata_block block;
+        if (metadata_block_read(body, version, &block)) {
+            write_block(line, block);
             continue;
+        }
         // Show what is not understood, as far as the next word that could begin a block.
         struct cursor unknown = *body;
         do

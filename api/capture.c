@@ -1,20 +1,30 @@
 // etmscope/capture.h: opening a capture, and looking up its threads, maps and symbols.
 #include "api/capture.h"
 
+#include "analysis/sums/counts_file.h"
 #include "api/convert.h"
-#include "auxtrace/unpack.h"
 #include "base/temp_folder.h"
 
+#include <limits.h>
 #include <stdio.h>
+#include <unistd.h>
 
 ENDS_WITH(etmscope_capture_options, temp_dir);
 ENDS_WITH(etmscope_thread, cgroup);
 ENDS_WITH(etmscope_location, link_address);
 
-static struct error *keep(struct etmscope_capture *handle, const char *text, const char **copy)
+/** Files are read as they are needed, by when the caller may be in another folder. */
+static struct error *keep_path(struct etmscope_capture *handle, const char *path, const char **copy)
 {
-    if (text)
-        TRY_ALLOC(*copy = arena_copy(&handle->strings, text, strlen(text)));
+    if (!path)
+        return NULL;
+    char folder[PATH_MAX] = "";
+    bool is_relative = path[0] != '/' && access(path, F_OK) == 0 && getcwd(folder, sizeof(folder));
+    size_t size = strlen(folder) + strlen(path) + sizeof("/");
+    char *whole = arena_alloc(&handle->strings, size);
+    TRY_ALLOC(whole);
+    snprintf(whole, size, "%s%s%s", folder, is_relative ? "/" : "", path);
+    *copy = whole;
     return NULL;
 }
 
@@ -24,33 +34,17 @@ static struct error *take_options(struct etmscope_capture *handle,
 {
     struct etmscope_capture_options known;
     TRY(sized_struct_read("etmscope_capture_options", given, &known, sizeof(known)));
-    TRY(keep(handle, known.symfs, &options->search.symfs));
-    TRY(keep(handle, known.buildid_dir, &options->search.buildid_dir));
-    TRY(keep(handle, known.vmlinux, &options->search.vmlinux));
-    TRY(keep(handle, known.kallsyms, &options->search.kallsyms));
-    TRY(keep(handle, known.temp_dir, &options->temp_dir));
+    TRY(keep_path(handle, known.symfs, &options->search.symfs));
+    TRY(keep_path(handle, known.buildid_dir, &options->search.buildid_dir));
+    TRY(keep_path(handle, known.vmlinux, &options->search.vmlinux));
+    TRY(keep_path(handle, known.kallsyms, &options->search.kallsyms));
+    TRY(keep_path(handle, known.temp_dir, &options->temp_dir));
     for (const char *const *symdir = known.symdirs; symdir && *symdir; symdir++) {
         TRY_ALLOC(VEC_PUSH(&handle->symdirs, NULL));
-        TRY(keep(handle, *symdir, VEC_LAST(&handle->symdirs)));
+        TRY(keep_path(handle, *symdir, VEC_LAST(&handle->symdirs)));
     }
-    return NULL;
-}
-
-static struct error *unpack(struct etmscope_capture *handle, struct capture_options *options)
-{
-    TRY(temp_folder_new(options->temp_dir, &handle->folder));
-    char *inside;
-    TRY_ALLOC(asprintf(&inside, "%s/input", handle->folder) >= 0);
-    struct error *error = keep(handle, inside, &handle->archive_folder);
-    free(inside);
-    TRY(error);
-    handle->archive_name = options->path;
-    TRY(archive_unpack(options->path, handle->archive_folder, options->temp_dir,
-                       &handle->archive_notes, &handle->archive));
-    const char *second_cache = NULL;
-    TRY(archive_contents_apply(&handle->archive, options, &second_cache));
-    if (second_cache)
-        TRY_ALLOC(VEC_PUSH(&handle->symdirs, second_cache));
+    options->search.symdirs = handle->symdirs.items;
+    options->search.symdir_count = handle->symdirs.count;
     return NULL;
 }
 
@@ -59,13 +53,16 @@ static struct error *open_into(struct etmscope_capture *handle, const char *path
 {
     if (!path)
         return error_new(ERROR_USAGE, "etmscope_capture_open() needs a path");
-    struct capture_options options = {0};
-    TRY(keep(handle, path, &options.path));
+    if (counts_file_recognises(path))
+        return error_new(ERROR_UNSUPPORTED,
+                         "%s is a counts file, which holds no events; open the capture that it was "
+                         "exported from",
+                         path);
+    struct capture_options options = {.path = "-"};
+    if (strcmp(path, "-") != 0)
+        TRY(keep_path(handle, path, &options.path));
     TRY(take_options(handle, given, &options));
-    if (strcmp(path, "-") != 0 && unpack_recognises(path))
-        TRY(unpack(handle, &options));
-    options.search.symdirs = handle->symdirs.items;
-    options.search.symdir_count = handle->symdirs.count;
+    TRY(unpacked_inputs_make(&handle->unpacked, temp_folder_new, &options));
     return capture_open(&options, &handle->capture);
 }
 
@@ -86,11 +83,10 @@ void etmscope_capture_free(struct etmscope_capture *capture)
     if (!capture)
         return;
     capture_free(capture->capture);
-    if (capture->folder)
-        temp_folder_remove(capture->folder);
-    free(capture->folder);
-    archive_contents_free(&capture->archive);
-    notes_free(&capture->archive_notes);
+    if (capture->unpacked.folder)
+        temp_folder_remove(capture->unpacked.folder);
+    free(capture->unpacked.folder);
+    unpacked_inputs_free(&capture->unpacked);
     VEC_FREE(&capture->symdirs);
     arena_free(&capture->strings);
     free(capture);
@@ -124,7 +120,8 @@ static struct etmscope_location location_in(const struct map *map, uint64_t addr
     uint64_t offset = map_offset_of(map, address);
     struct etmscope_location location = {
         .dso = map->image->identity.name,
-        .link_address = image_link_address(map->image, offset),
+        .link_address =
+            image_segment_at(map->image, offset) ? image_link_address(map->image, offset) : 0,
     };
     const struct symbol *symbol = map_symbol_at(map, address);
     if (symbol) {

@@ -22,6 +22,7 @@ struct etmscope_decoder {
     struct cursor stream; // from the next part on
     bool follows_part;
     bool has_had_stream;
+    size_t foreign_bytes; // what is lost if the frames hold no stream
 
     struct table contexts; // those of this part, which are the decoder's scopes
     struct arena context_storage;
@@ -135,6 +136,7 @@ void etmscope_decoder_start(struct etmscope_decoder *decoder, const void *trace,
     decoder->frames = decoder->options.trace_id ? bytes : (struct cursor){0};
     decoder->stream = decoder->options.trace_id ? (struct cursor){0} : bytes;
     decoder->follows_part = decoder->has_had_stream = false;
+    decoder->foreign_bytes = decoder->frames.left;
     decoder->events_given = decoder->output.events.count = 0;
 }
 
@@ -164,6 +166,16 @@ static struct error *unpack_stream(struct etmscope_decoder *decoder)
     return NULL;
 }
 
+/** Or a wrong `trace_id` would look like a run in which nothing happened. */
+static struct error *add_foreign_gap(struct etmscope_decoder *decoder)
+{
+    struct flow_event gap = {
+        .kind = FLOW_GAP, .detail = GAP_UNKNOWN_ID, .size = decoder->foreign_bytes};
+    decoder->foreign_bytes = 0;
+    TRY_ALLOC(VEC_PUSH(&decoder->output.events, gap));
+    return NULL;
+}
+
 static struct error *decode_part(struct etmscope_decoder *decoder)
 {
     size_t left = decoder->stream.left;
@@ -172,7 +184,6 @@ static struct error *decode_part(struct etmscope_decoder *decoder)
         .bytes = decoder->stream.at,
         .size = left,
         .follows_part = decoder->follows_part,
-        .starts_anywhere = true,
         .next_part = left,
     };
     if (decoder_can_cut(&decoder->settings) && left > PART_BYTES) {
@@ -227,6 +238,8 @@ static struct error *find_step(struct etmscope_decoder *decoder, const struct et
             TRY(decode_part(decoder));
         else if (decoder->frames.left >= FRAME_BYTES)
             TRY(unpack_stream(decoder));
+        else if (decoder->foreign_bytes && !decoder->has_had_stream)
+            TRY(add_foreign_gap(decoder));
         else
             return NULL;
     }

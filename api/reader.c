@@ -1,5 +1,6 @@
 // etmscope/reader.h: a timeline's events, or a sampler's samples, in their public form.
 #include "analysis/advice/diagnosis.h"
+#include "analysis/measurement.h"
 #include "api/capture.h"
 #include "api/convert.h"
 #include "timeline/sampler.h"
@@ -7,11 +8,8 @@
 
 #include <etmscope/reader.h>
 
-enum {
-    MAX_JOBS = 1024
-};
-
 ENDS_WITH(etmscope_reader_options, jobs);
+ENDS_WITH(etmscope_totals, false_instructions);
 SAME_VALUE(PRIVILEGE_USER);
 SAME_VALUE(PRIVILEGE_KERNEL);
 SAME_VALUE(PRIVILEGE_GUEST);
@@ -61,8 +59,9 @@ static struct error *open_into(struct etmscope_reader *reader,
     if (itrace.history_size || itrace.stack_depth)
         return error_new(ERROR_UNSUPPORTED, "--itrace: the library gives no branch history (l) or "
                                             "call stack (g) with a sample; leave the letter out");
-    if (known.jobs > MAX_JOBS)
-        return error_new(ERROR_USAGE, "jobs is %u; the limit is %d", known.jobs, MAX_JOBS);
+    if (known.jobs > TIMELINE_MAX_THREADS)
+        return error_new(ERROR_USAGE, "jobs is %u; the limit is %d", known.jobs,
+                         TIMELINE_MAX_THREADS);
 
     struct timeline_options options = {
         .timestamps = itrace.timestamps, .thread_count = known.jobs, .wants_losses = true};
@@ -231,7 +230,7 @@ static void gather_warnings(struct etmscope_reader *reader)
     const struct capture *capture = reader->handle->capture;
     const struct tally *tally = timeline_tally(reader->timeline);
     note_list *warnings = &reader->warnings;
-    VEC_FOR (note, &reader->handle->archive_notes)
+    VEC_FOR (note, &reader->handle->unpacked.notes)
         notes_add(warnings, "%s", *note);
     VEC_FOR (note, &capture->notes)
         notes_add(warnings, "%s", *note);
@@ -240,9 +239,8 @@ static void gather_warnings(struct etmscope_reader *reader)
     diagnose_order(capture, timeline_clock(reader->timeline), tally, warnings);
     if (tally->instructions == 0 && (capture->units.units.count || tally->recorded_samples == 0))
         diagnose_emptiness(capture, tally, warnings);
-    for (size_t i = 0; reader->handle->archive_folder && i < warnings->count; i++)
-        archive_name_members(reader->handle->archive_folder, reader->handle->archive_name,
-                             &warnings->items[i]);
+    VEC_FOR (warning, warnings)
+        unpacked_inputs_name_members(&reader->handle->unpacked, warning);
 }
 
 struct etmscope_error *etmscope_reader_next(struct etmscope_reader *reader,
@@ -263,6 +261,25 @@ struct etmscope_error *etmscope_reader_next(struct etmscope_reader *reader,
 enum etmscope_time_kind etmscope_reader_time_kind(const struct etmscope_reader *reader)
 {
     return (enum etmscope_time_kind)timeline_clock(reader->timeline)->kind;
+}
+
+bool etmscope_reader_totals(const struct etmscope_reader *reader, struct etmscope_totals *totals)
+{
+    const struct tally *tally = timeline_tally(reader->timeline);
+    struct losses losses = losses_of(reader->handle->capture, tally);
+    char unused[LOSSES_TEXT_SIZE];
+    struct etmscope_totals known = {
+        .is_whole = reader->has_ended && !losses_describe(&losses, unused),
+        .is_cut_off = losses.is_cut_off,
+        .is_snapshot = losses.is_snapshot,
+        .instructions = tally->instructions,
+        .branches = tally->branches,
+        .gaps = losses.gaps,
+        .lost_records = losses.lost_records,
+        .malformed_records = losses.malformed_records,
+        .false_instructions = tally_all_false_instructions(tally),
+    };
+    return sized_struct_write(totals, &known, sizeof(known)) && reader->has_ended;
 }
 
 const char *etmscope_reader_warning(const struct etmscope_reader *reader, size_t index)

@@ -34,7 +34,7 @@ static void warn_of_baseline(const struct session *other)
     terminal_say_all("warning: in the baseline", &notes);
 }
 
-/** In a session of its own, which borrows the options, but for the lists that opening adds to. */
+/** In a session of its own, which borrows the options, but for the times that opening adds. */
 static struct error *measure_capture(const struct session *session, const char *path,
                                      struct measurement *baseline)
 {
@@ -42,19 +42,13 @@ static struct error *measure_capture(const struct session *session, const char *
     struct options *options = &other.options;
     options->capture.path = path;
     options->capture.merged_count = 0;
-    options->symdirs = (__typeof__(options->symdirs)){0};
     options->filter.times = (interval_list){0};
-    bool is_copied = true;
-    VEC_FOR (folder, &session->options.symdirs)
-        is_copied = is_copied && VEC_PUSH(&options->symdirs, *folder);
 
     struct counts counts = {0};
-    struct error *error =
-        is_copied ? session_measure(&other, &counts, baseline) : error_no_memory();
+    struct error *error = session_measure(&other, &counts, baseline);
     if (!error && !options->is_quiet)
         warn_of_baseline(&other);
     counts_free(&counts);
-    VEC_FREE(&options->symdirs);
     VEC_FREE(&options->filter.times);
     other.options = (struct options){0};
     session_free(&other);

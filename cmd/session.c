@@ -7,7 +7,8 @@
 #include "base/text.h"
 #include "cmd/cgroup_options.h"
 #include "cmd/lists.h"
-#include "machine/root_path.h"
+#include "cmd/member_names.h"
+#include "cmd/private_folder.h"
 
 #include <inttypes.h>
 #include <sched.h>
@@ -16,20 +17,21 @@
 
 struct error *session_unpack(struct session *session)
 {
-    session->options.capture.temp_dir = getenv("TMPDIR");
-    return unpacked_inputs_make(&session->unpacked, &session->options);
-}
-
-/** It may be a plain path or, as in perf, one inside --symfs. */
-static struct error *require_vmlinux(const struct search_paths *search)
-{
-    if (!search->vmlinux || access(search->vmlinux, F_OK) == 0)
-        return NULL;
-    char inside[PATH_MAX];
-    if (search->symfs && root_path_resolve(search->symfs, search->vmlinux, inside) &&
-        access(inside, F_OK) == 0)
-        return NULL;
-    return error_from_errno("--vmlinux %s", search->vmlinux);
+    struct options *options = &session->options;
+    options->capture.temp_dir = getenv("TMPDIR");
+    options->capture.search.symdirs = options->symdirs.items;
+    options->capture.search.symdir_count = options->symdirs.count;
+    struct unpacked_inputs *unpacked = &session->unpacked;
+    AUTO(error_free)
+    struct error *error = unpacked_inputs_make(unpacked, private_folder_new, &options->capture);
+    for (size_t role = 0; role < UNPACKED_ROLE_COUNT; role++) {
+        const struct unpacked_archive *archive = &unpacked->archives[role];
+        if (archive->folder)
+            TRY(member_names_add(archive->folder, archive->name));
+    }
+    if (!options->is_quiet)
+        terminal_say_all("warning", &unpacked->notes);
+    return TAKE(error);
 }
 
 struct error *session_open_input(struct session *session)
@@ -37,15 +39,12 @@ struct error *session_open_input(struct session *session)
     TRY(session_unpack(session));
     struct options *options = &session->options;
     struct search_paths *search = &options->capture.search;
-    TRY(require_vmlinux(search));
     const char *home = getenv("HOME");
     if (!search->buildid_dir && home) {
         TRY_ALLOC(asprintf(&session->default_buildid_dir, "%s/.debug", home) >= 0);
         search->buildid_dir = session->default_buildid_dir;
         search->buildid_dir_is_default = true;
     }
-    search->symdirs = options->symdirs.items;
-    search->symdir_count = options->symdirs.count;
     const char *servers = getenv("DEBUGINFOD_URLS");
     search->uses_debuginfod = servers && *servers;
 
@@ -286,6 +285,7 @@ void session_free(struct session *session)
     timeline_free(session->timeline);
     saved_counts_free(session->saved);
     capture_free(session->capture);
+    private_folder_remove(session->unpacked.folder);
     unpacked_inputs_free(&session->unpacked);
     free(session->default_buildid_dir);
     VEC_FREE(&session->operands);

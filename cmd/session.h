@@ -4,7 +4,7 @@
 #include "analysis/sums/saved_counts.h"
 #include "cmd/shared_options.h"
 #include "cmd/terminal.h"
-#include "cmd/unpacked_inputs.h"
+#include "export/archive/unpacked_inputs.h"
 #include "timeline/timeline.h"
 
 enum exit_status {

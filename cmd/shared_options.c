@@ -3,13 +3,7 @@
 #include "analysis/sums/counts_file.h"
 #include "base/output_file.h"
 #include "cmd/lists.h"
-
-#include <sys/stat.h>
-#include <unistd.h>
-
-enum {
-    MAX_THREADS = 1024
-};
+#include "timeline/timeline.h"
 
 struct options options_default(void)
 {
@@ -49,31 +43,10 @@ static struct options *options_of(void *target)
     return target;
 }
 
-static struct error *require_folder(const char *option, const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return error_from_errno("%s %s", option, path);
-    return S_ISDIR(status.st_mode) ? NULL
-                                   : error_new(ERROR_USAGE, "%s %s: not a folder", option, path);
-}
-
-static struct error *set_buildid_dir(void *target, const char *value)
-{
-    options_of(target)->capture.search.buildid_dir = value;
-    return access(value, F_OK) == 0 ? NULL : error_from_errno("--buildid-dir %s", value);
-}
-
-static struct error *set_symfs(void *target, const char *value)
-{
-    options_of(target)->capture.search.symfs = value;
-    return require_folder("--symfs", value);
-}
-
 static struct error *add_symdir(void *target, const char *value)
 {
     TRY_ALLOC(VEC_PUSH(&options_of(target)->symdirs, value));
-    return require_folder("--symdir", value);
+    return NULL;
 }
 
 static struct error *set_raw(void *target, const char *value)
@@ -99,18 +72,6 @@ static struct error *add_image(void *target, const char *value)
     return NULL;
 }
 
-static struct error *set_kallsyms(void *target, const char *value)
-{
-    options_of(target)->capture.search.kallsyms = value;
-    return access(value, R_OK) == 0 ? NULL : error_from_errno("--kallsyms %s", value);
-}
-
-static struct error *set_guest_kallsyms(void *target, const char *value)
-{
-    options_of(target)->capture.search.guest_kallsyms = value;
-    return access(value, R_OK) == 0 ? NULL : error_from_errno("--guestkallsyms %s", value);
-}
-
 static struct error *set_demangle(void *target, const char *value)
 {
     (void)value;
@@ -128,7 +89,7 @@ static struct error *set_engine(void *target, const char *value)
 static struct error *set_jobs(void *target, const char *value)
 {
     uint64_t count = 0;
-    TRY(option_number("-j", value, 1, MAX_THREADS, &count));
+    TRY(option_number("-j", value, 1, TIMELINE_MAX_THREADS, &count));
     options_of(target)->thread_count = (unsigned)count;
     return NULL;
 }
@@ -224,14 +185,16 @@ static const struct option_spec dump_specs[] = {
 
 static const struct option_spec code_specs[] = {
     {0, "buildid-dir", "DIR", "a `perf archive`, unpacked or not (default ~/.debug)",
-     CALLS(set_buildid_dir)},
-    {0, "symfs", "DIR", "a copy of the traced machine's root folder", CALLS(set_symfs)},
+     SETS(options, capture.search.buildid_dir)},
+    {0, "symfs", "DIR", "a copy of the traced machine's root folder",
+     SETS(options, capture.search.symfs)},
     {0, "symdir", "DIR", "binaries anywhere below DIR, found by build-id", CALLS(add_symdir)},
     {'k', "vmlinux", "FILE", "the kernel image", SETS(options, capture.search.vmlinux)},
-    {0, "kallsyms", "FILE", "a copy of /proc/kallsyms", CALLS(set_kallsyms)},
+    {0, "kallsyms", "FILE", "a copy of /proc/kallsyms", SETS(options, capture.search.kallsyms)},
     {0, "guestvmlinux", "FILE", "the kernel image of a KVM guest",
      SETS(options, capture.search.guest_vmlinux)},
-    {0, "guestkallsyms", "FILE", "a copy of the guest's /proc/kallsyms", CALLS(set_guest_kallsyms)},
+    {0, "guestkallsyms", "FILE", "a copy of the guest's /proc/kallsyms",
+     SETS(options, capture.search.guest_kallsyms)},
     {0, "no-demangle", NULL, "show C++ and Rust names as the linker has them",
      SETS(options, capture.search.keeps_mangled_names)},
     {0, "demangle", NULL, "show them as the source has them (the default)", CALLS(set_demangle)},

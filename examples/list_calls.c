@@ -30,11 +30,9 @@ static void print_calls(const struct etmscope_event *event)
 
 static struct etmscope_error *print_events(struct etmscope_reader *reader)
 {
-    uint64_t instructions = 0;
     const struct etmscope_event *event;
     struct etmscope_error *error;
     while (!(error = etmscope_reader_next(reader, &event)) && event) {
-        instructions += event->instructions;
         if (event->kind == ETMSCOPE_EVENT_RANGES)
             print_calls(event);
         else if (event->kind == ETMSCOPE_EVENT_GAP && event->is_start)
@@ -42,7 +40,10 @@ static struct etmscope_error *print_events(struct etmscope_reader *reader)
         else if (event->kind == ETMSCOPE_EVENT_RECORDED && event->payload)
             printf("%d %s %s\n", event->tid, event->name, etmscope_reader_payload_text(reader));
     }
-    printf("%" PRIu64 " instructions\n", instructions);
+    struct etmscope_totals totals = {.size = sizeof(totals)};
+    if (etmscope_reader_totals(reader, &totals))
+        printf("%" PRIu64 " instructions%s\n", totals.instructions,
+               totals.is_whole ? "" : ", but some of the capture is lost");
     for (size_t i = 0; etmscope_reader_warning(reader, i); i++)
         fprintf(stderr, "warning: %s\n", etmscope_reader_warning(reader, i));
     return error;

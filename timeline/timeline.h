@@ -7,6 +7,10 @@
 
 typedef void progress_fn(void *context, uint64_t bytes_done, uint64_t bytes_in_all);
 
+enum {
+    TIMELINE_MAX_THREADS = 1024
+};
+
 /** Zero means the default. */
 struct timeline_options {
     enum engine_kind engine;

@@ -9,11 +9,14 @@
 
 struct etmscope_capture;
 
-/** Where the traced code is. Each is the program's option of that name, and is copied. */
+/**
+ * Where the traced code is. Each is the program's option of that name, and is copied. A place that
+ * is not there is an error.
+ */
 struct etmscope_capture_options {
     size_t size;
     const char *symfs;          // a copy of the traced machine's root folder
-    const char *buildid_dir;    // a folder such as ~/.debug, which is not the default here
+    const char *buildid_dir;    // a `perf archive`, unpacked or not. ~/.debug is no default here
     const char *const *symdirs; // folders to search by build ID; the list ends in NULL
     const char *vmlinux;
     const char *kallsyms;
@@ -39,7 +42,10 @@ struct etmscope_thread {
     const char *cgroup; // its path; likewise
 };
 
-/** Fills in @thread as it was at @time_ns. False if @tid was never seen, or `size` is not set. */
+/**
+ * Fills in @thread as it was at @time_ns. False if @tid was never seen, or `size` is not set. Where
+ * times are not exact, an event's own `comm` is the surer.
+ */
 ETMSCOPE_API bool etmscope_capture_find_thread(const struct etmscope_capture *capture, int32_t tid,
                                                uint64_t time_ns, struct etmscope_thread *thread);
 
@@ -60,7 +66,7 @@ struct etmscope_location {
     const char *symbol;       // demangled; NULL if none covers the address
     const char *linkage_name; // the same, as the file has it
     uint64_t symbol_offset;   // from the symbol's start
-    uint64_t link_address;    // as the file's symbols and DWARF have it, for addr2line
+    uint64_t link_address;    // as the file's symbols and DWARF have it; 0 without the file
 };
 
 /** Fills in @location. False if @map is NULL or does not hold @address, or `size` is not set. */

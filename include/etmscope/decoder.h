@@ -81,7 +81,8 @@ ETMSCOPE_API void etmscope_decoder_free(struct etmscope_decoder *decoder);
 
 /**
  * Begins one buffer of trace, and drops what is left of the last. The bytes must last while its
- * steps are read. It may begin anywhere: what comes before the first sync point is no gap.
+ * steps are read. No state carries over, so join the parts of one stream first. What comes before
+ * the first sync point is an UNSYNCED gap, and frames with nothing under `trace_id` an UNKNOWN_ID.
  */
 ETMSCOPE_API void etmscope_decoder_start(struct etmscope_decoder *decoder, const void *trace,
                                          size_t size);

@@ -28,6 +28,7 @@ enum etmscope_event_kind {
     ETMSCOPE_EVENT_LOST = 7, // the kernel had no room for some records, such as tracepoints
 };
 
+/** ETMv3, PTM and M-profile trace do not tell, so outside a kernel's map their code is USER. */
 enum etmscope_privilege {
     ETMSCOPE_PRIVILEGE_USER = 0,
     ETMSCOPE_PRIVILEGE_KERNEL = 1,
@@ -117,6 +118,24 @@ enum etmscope_time_kind {
 
 ETMSCOPE_API enum etmscope_time_kind
 etmscope_reader_time_kind(const struct etmscope_reader *reader);
+
+/** What a capture gave, and each way in which that can be less than what ran. */
+struct etmscope_totals {
+    size_t size;
+    bool is_whole;    // none of the losses below, nor any that a later release adds
+    bool is_cut_off;  // the file ends early, or its recorder was killed. That makes no gap
+    bool is_snapshot; // `perf record -S` kept only the latest trace. Nor does that
+    uint64_t instructions;
+    uint64_t branches; // taken
+    uint64_t gaps;
+    uint64_t lost_records;       // that the kernel had no room for
+    uint64_t malformed_records;  // that were skipped
+    uint64_t false_instructions; // of `instructions`, those from code that the trace contradicts
+};
+
+/** Fills in @totals. False if the events have not ended, or `size` is not set. */
+ETMSCOPE_API bool etmscope_reader_totals(const struct etmscope_reader *reader,
+                                         struct etmscope_totals *totals);
 
 /**
  * Once the events have ended: sentences, counted from 0, on what was lost or why nothing decoded,

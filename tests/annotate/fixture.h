@@ -20,5 +20,3 @@ struct image *fixture_image(struct image_set *set, const char *symfs);
 json_object *fixture_json(struct program_result result);
 
 json_object *member_of(json_object *object, const char *key);
-
-#define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, scratch_setup, scratch_teardown)

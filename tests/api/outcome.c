@@ -26,3 +26,10 @@ void assert_range(const struct etmscope_range *range, uint64_t start, uint32_t i
     assert_int_equal(range->exit, exit);
     assert_int_equal(range->is_taken, is_taken);
 }
+
+const struct etmscope_event *next_event(struct etmscope_reader *reader)
+{
+    const struct etmscope_event *event = NULL;
+    assert_succeeds(etmscope_reader_next(reader, &event));
+    return event;
+}

@@ -3,7 +3,7 @@
 
 #include "tests/support/testing.h"
 
-#include <etmscope/common.h>
+#include <etmscope/reader.h>
 
 void assert_succeeds(struct etmscope_error *error);
 
@@ -13,3 +13,6 @@ void assert_fails(struct etmscope_error *error, enum etmscope_failure code, cons
 /** For a range of A64 code. */
 void assert_range(const struct etmscope_range *range, uint64_t start, uint32_t instructions,
                   enum etmscope_exit exit, bool is_taken);
+
+/** NULL at the end. */
+const struct etmscope_event *next_event(struct etmscope_reader *reader);

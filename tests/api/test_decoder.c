@@ -75,7 +75,9 @@ static const struct etmscope_step *expect(struct etmscope_decoder *decoder,
 
 static void check_story(struct etmscope_decoder *decoder)
 {
-    const struct etmscope_step *step = expect(decoder, ETMSCOPE_STEP_RANGES);
+    const struct etmscope_step *step = expect(decoder, ETMSCOPE_STEP_GAP);
+    assert_true(step->gap == ETMSCOPE_GAP_UNSYNCED && step->lost_bytes == 2);
+    step = expect(decoder, ETMSCOPE_STEP_RANGES);
     assert_true(step->context->has_context_id && step->context->context_id == 7);
     assert_true(step->context->exception_level == 0 && !step->context->has_vmid);
     assert_true(step->range_count == 3 && step->instructions == 5);
@@ -116,7 +118,7 @@ static void code_follows_the_context(void **state)
         struct etmscope_decoder *decoder = new_decoder(engine, 0);
         assert_null(next_step(decoder));
         etmscope_decoder_start(decoder, trace.bytes.items, trace.bytes.count);
-        expect(decoder, ETMSCOPE_STEP_RANGES); // the rest is dropped
+        expect(decoder, ETMSCOPE_STEP_GAP); // the rest is dropped
         etmscope_decoder_start(decoder, trace.bytes.items, trace.bytes.count);
         check_story(decoder);
         etmscope_decoder_start(decoder, NULL, 0);
@@ -147,6 +149,19 @@ static void missing_code_is_a_gap(void **state)
         encoder_free(&trace);
     }
     etmscope_decoder_free(decoder);
+}
+
+static void a_buffer_with_no_sync_point_is_a_gap(void **state)
+{
+    (void)state;
+    for (enum etmscope_engine engine = 0; engine <= ETMSCOPE_ENGINE_OPENCSD; engine++) {
+        struct etmscope_decoder *decoder = new_decoder(engine, 0);
+        etmscope_decoder_start(decoder, "\xf7\xf7\xf6", 3);
+        const struct etmscope_step *step = expect(decoder, ETMSCOPE_STEP_GAP);
+        assert_true(step->gap == ETMSCOPE_GAP_UNSYNCED && step->lost_bytes == 3);
+        assert_null(next_step(decoder));
+        etmscope_decoder_free(decoder);
+    }
 }
 
 static void a_long_buffer_comes_in_parts(void **state)
@@ -201,6 +216,13 @@ static void frames_give_one_source(void **state)
     assert_int_equal(expect(decoder, ETMSCOPE_STEP_RANGES)->instructions, 6);
     assert_null(next_step(decoder));
     etmscope_decoder_free(decoder);
+
+    decoder = new_decoder(ETMSCOPE_ENGINE_AUTO, TRACE_ID + 2);
+    etmscope_decoder_start(decoder, frames.bytes.items, frames.bytes.count);
+    step = expect(decoder, ETMSCOPE_STEP_GAP);
+    assert_true(step->gap == ETMSCOPE_GAP_UNKNOWN_ID && step->lost_bytes == frames.bytes.count);
+    assert_null(next_step(decoder));
+    etmscope_decoder_free(decoder);
     framer_free(&frames);
     encoder_free(&other);
     encoder_free(&wanted);
@@ -233,8 +255,11 @@ static void mistakes_are_errors(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(code_follows_the_context),     cmocka_unit_test(missing_code_is_a_gap),
-        cmocka_unit_test(a_long_buffer_comes_in_parts), cmocka_unit_test(frames_give_one_source),
+        cmocka_unit_test(code_follows_the_context),
+        cmocka_unit_test(missing_code_is_a_gap),
+        cmocka_unit_test(a_long_buffer_comes_in_parts),
+        cmocka_unit_test(frames_give_one_source),
+        cmocka_unit_test(a_buffer_with_no_sync_point_is_a_gap),
         cmocka_unit_test(mistakes_are_errors),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,6 @@
-// Captures and readers, through the public headers and the shared library.
+// Readers, and what their events refer to, through the public headers and the shared library.
 #include "tests/api/outcome.h"
 #include "tests/support/files.h"
-#include "tests/support/libraries.h"
 #include "tests/support/story.h"
 
 #include <etmscope/etmscope.h>
@@ -38,13 +37,6 @@ static struct etmscope_reader *open_reader(struct etmscope_capture *capture, con
     struct etmscope_reader *reader = NULL;
     assert_succeeds(etmscope_reader_open(capture, &options, &reader));
     return reader;
-}
-
-static const struct etmscope_event *next_event(struct etmscope_reader *reader)
-{
-    const struct etmscope_event *event = NULL;
-    assert_succeeds(etmscope_reader_next(reader, &event));
-    return event;
 }
 
 static const struct etmscope_event *expect(struct etmscope_reader *reader,
@@ -90,6 +82,7 @@ static void events_come_in_time_order(void **state)
     assert_true(event->is_start && event->address == 0x70000);
     assert_string_equal(etmscope_gap_name(event->gap), "missing-code");
     assert_string_equal(resolve(event->map, event->address).dso, "/lib");
+    assert_int_equal(resolve(event->map, event->address + 4).link_address, 0);
 
     assert_null(next_event(reader));
     assert_null(next_event(reader));
@@ -293,66 +286,8 @@ static void mistakes_are_errors(void **state)
     assert_string_equal(etmscope_gap_name(1000), "unknown");
 }
 
-static uint64_t count_instructions(const char *path, const struct etmscope_capture_options *options,
-                                   enum etmscope_engine engine, int32_t tid)
-{
-    struct etmscope_capture *capture = NULL;
-    assert_succeeds(etmscope_capture_open(path, options, &capture));
-    struct etmscope_reader_options how = {.size = sizeof(how), .engine = engine, .jobs = 3};
-    struct etmscope_reader *reader = NULL;
-    assert_succeeds(etmscope_reader_open(capture, &how, &reader));
-    uint64_t count = 0;
-    for (const struct etmscope_event *event; (event = next_event(reader));) {
-        assert_int_not_equal(event->kind, ETMSCOPE_EVENT_GAP);
-        for (size_t i = 0; event->tid == tid && i < event->range_count; i++)
-            count += event->ranges[i].instructions;
-    }
-    etmscope_reader_free(reader);
-    etmscope_capture_free(capture);
-    return count;
-}
-
-static void the_demo_gives_what_qemu_counted(void **state)
-{
-    (void)state;
-    char *path = source_path("test-data/demo/perf.data");
-    char *folder = source_path("test-data/demo/symfs/opt");
-    const char *const symdirs[] = {folder, NULL};
-    struct etmscope_capture_options options = {.size = sizeof(options), .symdirs = symdirs};
-    // From expected.json.
-    assert_int_equal(count_instructions(path, &options, ETMSCOPE_ENGINE_FAST, 4101), 314982);
-    assert_int_equal(count_instructions(path, &options, ETMSCOPE_ENGINE_OPENCSD, 4102), 638471);
-    free(folder);
-    free(path);
-}
-
-static void an_archive_opens_and_leaves_nothing(void **state)
-{
-    need_libarchive();
-    char *path = source_path("test-data/archives/version-1.tar.zst");
-    struct etmscope_capture_options options = {.size = sizeof(options), .temp_dir = *state};
-    // The blr, svc and cbz of version-1.trace, one in each of its binaries.
-    assert_int_equal(count_instructions(path, &options, ETMSCOPE_ENGINE_AUTO, 7), 3);
-
-    struct etmscope_capture *capture = NULL;
-    struct etmscope_reader *reader = NULL;
-    assert_succeeds(etmscope_capture_open(path, &options, &capture));
-    assert_succeeds(etmscope_reader_open(capture, NULL, &reader));
-    while (next_event(reader))
-        continue;
-    assert_contains(etmscope_reader_warning(reader, 0), "version-1.tar.zst:vmlinux, which");
-    etmscope_reader_free(reader);
-    etmscope_capture_free(capture);
-
-    struct program_result left = RUN_COMMAND("ls", "-A", *state);
-    assert_string_equal(left.output, "");
-    program_result_free(&left);
-    free(path);
-}
-
 int main(void)
 {
-#define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, scratch_setup, scratch_teardown)
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(events_come_in_time_order),
         IN_SCRATCH(samples_take_the_place_of_ranges),
@@ -361,8 +296,6 @@ int main(void)
         IN_SCRATCH(threads_and_symbols_resolve),
         IN_SCRATCH(structs_may_be_older_or_newer),
         IN_SCRATCH(mistakes_are_errors),
-        cmocka_unit_test(the_demo_gives_what_qemu_counted),
-        IN_SCRATCH(an_archive_opens_and_leaves_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -73,6 +73,16 @@ static void structs_of_readers_keep_their_members(void **state)
     AT(event, name, 168);
     AT(event, payload, 176);
     AT(event, payload_size, 184);
+
+    AT(totals, is_whole, 8);
+    AT(totals, is_cut_off, 9);
+    AT(totals, is_snapshot, 10);
+    AT(totals, instructions, 16);
+    AT(totals, branches, 24);
+    AT(totals, gaps, 32);
+    AT(totals, lost_records, 40);
+    AT(totals, malformed_records, 48);
+    AT(totals, false_instructions, 56);
 }
 
 static void structs_of_decoders_keep_their_members(void **state)

@@ -19,5 +19,3 @@ void expect_success(const char *folder, const char *script);
  * their counts, as a.counts and b.counts. Scripts find their code with the options in $CODE.
  */
 void make_two_captures(const char *folder);
-
-#define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, scratch_setup, scratch_teardown)

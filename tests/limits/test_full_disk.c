@@ -66,6 +66,15 @@ static void a_file_that_does_not_fit_leaves_the_old_one(void **state)
     }
 }
 
+static void an_old_verdict_does_not_stay(void **state)
+{
+    assert_fails(*state,
+                 "echo passed >junit.xml; set -- --executed crc32\n"
+                 "cramped etmscope check --junit junit.xml $* $* $* $* $* $* $* $* $* $*" DEMO,
+                 "File too large");
+    assert_prints(*state, "ls -A", "");
+}
+
 static void standard_output_that_does_not_fit_is_an_error(void **state)
 {
     static const char *const commands[] = {
@@ -100,12 +109,11 @@ static void temporary_files_that_do_not_fit_are_an_error(void **state)
     assert_prints(*state, "ls -A", "all.tar\n");
 }
 
-#define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, scratch_setup, scratch_teardown)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(a_file_that_does_not_fit_leaves_the_old_one),
+        IN_SCRATCH(an_old_verdict_does_not_stay),
         IN_SCRATCH(standard_output_that_does_not_fit_is_an_error),
         IN_SCRATCH(temporary_files_that_do_not_fit_are_an_error),
     };

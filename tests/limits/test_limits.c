@@ -183,11 +183,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_limit_is_named),
-        cmocka_unit_test_setup_teardown(running_out_of_memory_ends_the_decoding, scratch_setup,
-                                        scratch_teardown),
+        IN_SCRATCH(running_out_of_memory_ends_the_decoding),
         cmocka_unit_test(so_are_those_of_code_and_symbols),
-        cmocka_unit_test_setup_teardown(forks_cannot_multiply_maps_without_end, scratch_setup,
-                                        scratch_teardown),
+        IN_SCRATCH(forks_cannot_multiply_maps_without_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -44,7 +44,7 @@ static void each_kind_unpacks(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(each_kind_unpacks, scratch_setup, scratch_teardown),
+        IN_SCRATCH(each_kind_unpacks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

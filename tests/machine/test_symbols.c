@@ -294,8 +294,6 @@ static void names_are_demangled_unless_asked_not_to(void **state)
     free(stub);
 }
 
-#define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, scratch_setup, scratch_teardown)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {

@@ -14,6 +14,7 @@ void scratch_remove(char *folder);
 /** For cmocka_unit_test_setup_teardown(): the test's state is the path of a scratch folder. */
 int scratch_setup(void **state);
 int scratch_teardown(void **state);
+#define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, scratch_setup, scratch_teardown)
 
 /** The contents, followed by a NUL that @size, which may be NULL, does not count. */
 char *read_whole_file(const char *path, size_t *size);

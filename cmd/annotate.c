@@ -158,7 +158,8 @@ static void write_listings(struct annotate_job *job, enum annotate_format format
 {
     struct session *session = job->session;
     if (format == ANNOTATE_JSON) {
-        annotations_write_json(job->listings.items, job->listings.count, session->output);
+        annotations_write_json(job->listings.items, job->listings.count, session->capture,
+                               session_tally(session), session->output);
         return;
     }
     VEC_FOR (listing, &job->listings) {

@@ -17,7 +17,7 @@ static struct error *make_children_report(struct session *session,
     progress_bar_erase(&session->progress);
 
     if (settings->format == REPORT_JSON)
-        children_write_json(report, timeline_tally(session->timeline), session->output);
+        children_write_json(report, session->capture, session_tally(session), session->output);
     else if (settings->format == REPORT_CSV)
         children_write_csv(report, session->output);
     else if (report->rows.count)
@@ -70,7 +70,7 @@ static struct error *make_calls_report(struct session *session,
     progress_bar_erase(&session->progress);
     const struct clock *clock = timeline_clock(session->timeline);
     if (settings->format == REPORT_JSON)
-        call_costs_write_json(costs, session->timeline, session->output);
+        call_costs_write_json(costs, session->capture, session->timeline, session->output);
     else if (settings->format == REPORT_CSV)
         call_costs_write_csv(costs, clock, session->output);
     else if (costs->whole_calls)

@@ -103,6 +103,15 @@ static struct error *take_event(void *context, const struct event *event)
     return syscall_view_take(trace->view, event);
 }
 
+static bool lacks_formats(const struct capture *capture)
+{
+    VEC_FOR (attr, &capture->attrs) {
+        if ((*attr)->type == ATTR_TYPE_TRACEPOINT)
+            return !capture->formats;
+    }
+    return false;
+}
+
 static void say_what_is_missing(const struct capture_trace *trace, enum syscall_abi abi)
 {
     const struct session *session = trace->session;
@@ -118,7 +127,13 @@ static void say_what_is_missing(const struct capture_trace *trace, enum syscall_
                       capture->facts.arch ? capture->facts.arch : "not recorded");
         terminal_say_all("warning", &notes);
     }
-    if (!view->calls_seen && !view->choices->hides_calls)
+    bool lacks_calls = !view->calls_seen && !view->choices->hides_calls;
+    if (lacks_calls && lacks_formats(capture))
+        notes_add(&notes,
+                  "%s has tracepoints but not their formats, which perf writes as it ends, so no "
+                  "system call can be read; record again, and end it with Ctrl-C",
+                  capture->name);
+    else if (lacks_calls)
         notes_add(&notes, "%s has no system calls; record with " HOW_TO_RECORD, capture->name);
     else if (!view->items_shown)
         notes_add(&notes, "nothing is left to show; the capture has %s system call%s",
@@ -146,6 +161,7 @@ static struct error *run(struct capture_trace *trace)
     enum syscall_abi abi = abi_of_arch(capture->facts.arch);
     view->printer.formats = capture->formats;
     view->printer.machine = capture->machine;
+    view->losses.is_cut_off = capture->file->is_cut_off;
     TRY(syscall_view_start(view, (struct tracker_options){
                                      .abi = abi,
                                      .filter = &session->options.filter,

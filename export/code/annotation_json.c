@@ -1,5 +1,5 @@
 #include "export/code/annotation_output.h"
-#include "export/json.h"
+#include "export/reports/saved_report.h"
 
 static void add_frames(struct json_object *parent, const struct source_place *place)
 {
@@ -48,9 +48,11 @@ static void add_instruction(struct json_object *code,
 }
 
 void annotations_write_json(const struct annotation *annotations, size_t count,
+                            const struct capture *capture, const struct tally *tally,
                             struct output *output)
 {
     struct json_object *document = json_document_new();
+    saved_report_add_what_is_lacking(document, capture, tally);
     struct json_object *functions = json_add_array(document, "functions");
     for (size_t i = 0; i < count; i++) {
         const struct annotation *annotation = &annotations[i];

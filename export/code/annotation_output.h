@@ -8,4 +8,5 @@ void annotation_write_text(const struct annotation *annotation, const struct sty
                            struct output *output);
 
 void annotations_write_json(const struct annotation *annotations, size_t count,
+                            const struct capture *capture, const struct tally *tally,
                             struct output *output);

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "export/csv.h"
-#include "export/reports/info.h"
+#include "export/reports/saved_report.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -122,14 +122,14 @@ static void add_spread(struct json_object *parent, const char *key, const struct
     json_add_count(object, "greatest", spread->greatest);
 }
 
-void call_costs_write_json(const struct call_costs *costs, const struct timeline *timeline,
-                           struct output *output)
+void call_costs_write_json(const struct call_costs *costs, const struct capture *capture,
+                           const struct timeline *timeline, struct output *output)
 {
     struct json_object *document = json_document_new();
     json_add_text(document, "sym", costs->name);
     json_add_count(document, "calls", costs->whole_calls);
     json_add_count(document, "partial_calls", costs->partial_calls);
-    info_add_gaps(document, timeline_tally(timeline));
+    saved_report_add_what_is_lacking(document, capture, timeline_tally(timeline));
     add_spread(document, "instructions", &costs->instructions);
     if (costs->has_durations)
         add_spread(document, "duration_ns", &costs->duration_ns);

@@ -9,5 +9,5 @@ void call_costs_write_text(const struct call_costs *costs, const struct clock *c
                            const struct style *style, struct output *output);
 void call_costs_write_csv(const struct call_costs *costs, const struct clock *clock,
                           struct output *output);
-void call_costs_write_json(const struct call_costs *costs, const struct timeline *timeline,
-                           struct output *output);
+void call_costs_write_json(const struct call_costs *costs, const struct capture *capture,
+                           const struct timeline *timeline, struct output *output);

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "export/csv.h"
-#include "export/reports/info.h"
+#include "export/reports/saved_report.h"
 
 #include <inttypes.h>
 
@@ -133,12 +133,12 @@ static void add_links(struct json_object *array, const link_list *links, bool ar
                      (*link)->calls);
 }
 
-void children_write_json(const struct children_report *report, const struct tally *tally,
-                         struct output *output)
+void children_write_json(const struct children_report *report, const struct capture *capture,
+                         const struct tally *tally, struct output *output)
 {
     struct json_object *document = json_document_new();
     json_add_count(document, "instructions", report->instructions);
-    info_add_gaps(document, tally);
+    saved_report_add_what_is_lacking(document, capture, tally);
     struct json_object *rows = json_add_array(document, "rows");
     VEC_FOR (entry, &report->rows) {
         const struct function_cost *cost = *entry;

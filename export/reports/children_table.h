@@ -7,5 +7,5 @@
 void children_write_text(const struct children_report *report, const struct style *style,
                          struct output *output);
 void children_write_csv(const struct children_report *report, struct output *output);
-void children_write_json(const struct children_report *report, const struct tally *tally,
-                         struct output *output);
+void children_write_json(const struct children_report *report, const struct capture *capture,
+                         const struct tally *tally, struct output *output);

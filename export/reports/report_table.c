@@ -150,9 +150,7 @@ void report_write_json(const struct report *report, const struct capture *captur
     struct json_object *document = json_document_new();
     json_add_count(document, "instructions", report->totals.instructions);
     json_add_count(document, "user_instructions", report->totals.user_instructions);
-    info_add_gaps(document, tally);
-    struct losses losses = losses_of(capture, tally);
-    saved_report_add_losses(document, &losses);
+    saved_report_add_what_is_lacking(document, capture, tally);
     saved_report_add_filters(document, filter);
     struct json_object *rows = json_add_array(document, "rows");
     VEC_FOR (row, &report->rows) {

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "export/json_file.h"
+#include "export/reports/info.h"
 
 #include <inttypes.h>
 
@@ -17,6 +18,14 @@ void saved_report_add_losses(struct json_object *document, const struct losses *
         json_add_bool(document, "filtered_counts", true);
     if (losses->missing_binaries)
         json_add_count(document, "missing_binaries", losses->missing_binaries);
+}
+
+void saved_report_add_what_is_lacking(struct json_object *document, const struct capture *capture,
+                                      const struct tally *tally)
+{
+    info_add_gaps(document, tally);
+    struct losses losses = losses_of(capture, tally);
+    saved_report_add_losses(document, &losses);
 }
 
 static int compare_strings(const void *a, const void *b)

@@ -8,6 +8,10 @@
 /** Adds the keys of @losses, but for the gaps, which info_add_gaps() gives by reason. */
 void saved_report_add_losses(struct json_object *document, const struct losses *losses);
 
+/** Adds both, as every document of counts has them. */
+void saved_report_add_what_is_lacking(struct json_object *document, const struct capture *capture,
+                                      const struct tally *tally);
+
 /** Adds which filters were used, since counts compare only under the same ones. */
 void saved_report_add_filters(struct json_object *document, const struct filter *filter);
 

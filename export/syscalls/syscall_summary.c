@@ -76,6 +76,7 @@ void call_summary_write_json(const struct call_summary *summary,
     struct json_object *document = json_document_new();
     json_add_count(document, "lost_events", losses->lost_events);
     json_add_count(document, "malformed_events", losses->malformed_events);
+    json_add_bool(document, "cut_off", losses->is_cut_off);
     struct json_object *threads = json_add_array(document, "threads");
     VEC_FOR (thread, &summary->threads) {
         struct json_object *object = json_add_object(threads, NULL);

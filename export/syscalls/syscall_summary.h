@@ -8,6 +8,7 @@
 struct summary_losses {
     uint64_t lost_events;
     uint64_t malformed_events;
+    bool is_cut_off; // of a capture
 };
 
 void call_summary_write_text(const struct call_summary *summary,

@@ -3,6 +3,9 @@
 #include "cmd/export.h"
 #include "export/reports/verdict_list.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 enum {
     GREATEST_PERCENT = 1000000
 };
@@ -91,6 +94,14 @@ static const struct option_spec check_specs[] = {
     {0, "format", "NAME", "text (default) or json", CALLS(set_format)},
 };
 
+static bool junit_would_lose_input(const struct check_settings *settings,
+                                   const struct options *options)
+{
+    const char *junit = settings->junit_path;
+    return junit && (options_would_lose_input(options, junit) ||
+                     output_would_replace(junit, settings->baseline_path));
+}
+
 static struct error *check_usage(const struct check_settings *settings,
                                  const struct options *options)
 {
@@ -100,10 +111,8 @@ static struct error *check_usage(const struct check_settings *settings,
                          rules->is_per_symbol ? "--per-symbol" : "--max-increase");
     if (rules->min_instructions && !rules->is_per_symbol)
         return error_new(ERROR_USAGE, "--min-instructions needs --per-symbol");
-    const char *junit = settings->junit_path;
-    if (junit && (options_would_lose_input(options, junit) ||
-                  output_would_replace(junit, settings->baseline_path)))
-        return error_new(ERROR_USAGE, "--junit %s would replace an input", junit);
+    if (junit_would_lose_input(settings, options))
+        return error_new(ERROR_USAGE, "--junit %s would replace an input", settings->junit_path);
     return NULL;
 }
 
@@ -140,17 +149,37 @@ static struct error *write_junit(void *context, struct output *output)
     return NULL;
 }
 
-/** Otherwise a CI server would show the file of an earlier run, which may have passed. */
+/** A CI server would show the file of an earlier run, which may have passed. So that never stays.
+ */
+static struct error *replace_junit(const char *path, struct check_job *job)
+{
+    struct error *error = export_write_file(path, write_junit, job);
+    struct stat status;
+    if (error && strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        unlink(path);
+    return error;
+}
+
 static void write_junit_for_error(const char *path, const struct error *cause,
                                   struct check_job *job)
 {
     struct error *error =
         verdicts_add(&job->verdicts, (struct verdict){.check = "input"}, "%s", cause->message);
     if (!error)
-        error = export_write_file(path, write_junit, job);
+        error = replace_junit(path, job);
     if (error)
         terminal_say("error", error->message);
     error_free(error);
+}
+
+static void on_wrong_usage(struct session *session, void *opaque_settings,
+                           const struct error *cause)
+{
+    const struct check_settings *settings = opaque_settings;
+    struct check_job job = {.suite = session->options.capture.path};
+    if (settings->junit_path && !junit_would_lose_input(settings, &session->options))
+        write_junit_for_error(settings->junit_path, cause, &job);
+    verdicts_free(&job.verdicts);
 }
 
 static struct error *publish(struct session *session, const struct check_settings *settings,
@@ -162,7 +191,7 @@ static struct error *publish(struct session *session, const struct check_setting
     else if (!junit_takes_stdout)
         verdicts_write_text(&job->verdicts, &session->style, session->output);
     if (settings->junit_path)
-        TRY(export_write_file(settings->junit_path, write_junit, job));
+        TRY(replace_junit(settings->junit_path, job));
     if (job->verdicts.failures)
         session->status = STATUS_NO_ANSWER;
     return session_close(session, job->current.instructions > 0);
@@ -171,9 +200,13 @@ static struct error *publish(struct session *session, const struct check_setting
 static struct error *run_check(struct session *session, void *opaque_settings)
 {
     const struct check_settings *settings = opaque_settings;
-    TRY(check_usage(settings, &session->options));
+    struct error *error = check_usage(settings, &session->options);
+    if (error) {
+        on_wrong_usage(session, opaque_settings, error);
+        return error;
+    }
     struct check_job job = {.suite = session->options.capture.path};
-    struct error *error = judge(session, settings, &job);
+    error = judge(session, settings, &job);
     if (!error)
         error = publish(session, settings, &job);
     else if (settings->junit_path)
@@ -207,4 +240,5 @@ const struct command check_command = {
     .settings_size = sizeof(struct check_settings),
     .free_settings = free_settings,
     .run = run_check,
+    .on_wrong_usage = on_wrong_usage,
 };

@@ -17,6 +17,8 @@ struct command {
     const char *operand_name;              // such as "SYMBOL" or "FILE..."; NULL if it takes none
 
     struct error *(*run)(struct session *session, void *settings);
+    /** Called in place of `run` if the command line is wrong. May be NULL. */
+    void (*on_wrong_usage)(struct session *session, void *settings, const struct error *cause);
 };
 
 extern const struct command report_command;

@@ -23,10 +23,16 @@ static void write_program_help(struct output *output)
                   "Commands:\n");
     for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
         output_printf(output, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
-    output_string(
-        output,
-        "\n`etmscope COMMAND --help` gives a command's options and examples.\n"
-        "Exit status: 0 done, even with gaps; 1 no answer; 2 wrong usage or unreadable input.\n");
+    output_string(output,
+                  "\n`etmscope COMMAND --help` gives a command's options and examples.\n"
+                  "\nExit status:\n"
+                  "  0  done, even with gaps\n"
+                  "  1  a check failed, or there is no answer\n"
+                  "  2  wrong usage, unreadable input, or output that cannot be written\n"
+                  "\nEnvironment:\n"
+                  "  NO_COLOR         if not empty, no colour\n"
+                  "  TMPDIR           where pipes and archives are unpacked (default /var/tmp)\n"
+                  "  DEBUGINFOD_URLS  servers to ask for missing binaries and debug files\n");
 }
 
 static void write_command_help(const struct command *command, const struct option_set *options,
@@ -57,27 +63,35 @@ static struct error *find_command(const char *name, const struct command **comma
     return error_new(ERROR_USAGE, "there is no command '%s'; `etmscope --help` lists them", name);
 }
 
-/** Options and operands may come in any order, up to a "--". */
+static struct error *take_operand(struct session *session, const struct command *command,
+                                  const char *who, const char *word)
+{
+    if (!command->operand_name)
+        return error_new(ERROR_USAGE,
+                         "%s does not expect '%s'; a capture goes after -i, and --itrace takes "
+                         "its letters after =",
+                         who, word);
+    TRY_ALLOC(VEC_PUSH(&session->operands, word));
+    return NULL;
+}
+
+/** Options and operands may come in any order, up to a "--". All are read, even after a mistake. */
 static struct error *parse_words(struct session *session, const struct command *command,
                                  const struct option_set *options, int argc, char **argv)
 {
+    struct error *error = NULL;
     for (bool takes_options = true; argc > 1;) {
         int next = 1;
         if (takes_options)
-            TRY(option_set_parse(options, argc, argv, &next));
+            error = error_keep_first(error, option_set_parse(options, argc, argv, &next));
         takes_options &= next == 1 || strcmp(argv[next - 1], "--") != 0;
-        if (next == argc)
+        if (next >= argc)
             break;
-        if (!command->operand_name)
-            return error_new(ERROR_USAGE,
-                             "%s does not expect '%s'; a capture goes after -i, and --itrace takes "
-                             "its letters after =",
-                             options->who, argv[next]);
-        TRY_ALLOC(VEC_PUSH(&session->operands, argv[next]));
+        error = error_keep_first(error, take_operand(session, command, options->who, argv[next]));
         argc -= next;
         argv += next;
     }
-    return NULL;
+    return error;
 }
 
 /** argv[0] is the command's name. */
@@ -89,7 +103,10 @@ static struct error *run_command(struct session *session, const struct command *
     struct option_set options = {.who = who};
     option_set_add(&options, &command->own_options, settings);
     options_offer(&session->options, command->shared_groups, &options);
-    TRY(parse_words(session, command, &options, argc, argv));
+    struct error *error = parse_words(session, command, &options, argc, argv);
+    if (error && command->on_wrong_usage && !session->options.wants_help)
+        command->on_wrong_usage(session, settings, error);
+    TRY(error);
 
     if (session->options.wants_version)
         output_string(session->output, VERSION_LINE);

@@ -101,29 +101,35 @@ static struct error *apply(const struct option_spec *spec, void *target, const c
     return NULL;
 }
 
+/** @code is what getopt made of @word. */
+static struct error *take_option(const struct parser *parser, int code, const char *word)
+{
+    size_t at = parser_find(parser, code == ':' ? optopt : code);
+    const struct option_spec *spec = at < parser->count ? parser->specs[at] : NULL;
+    // An abbreviation that works today would break when a later version adds an option.
+    if (!spec || (word[1] == '-' && strcspn(word + 2, "=") != strlen(spec->name)))
+        return refuse(parser, word);
+    if (code == ':')
+        return error_new(ERROR_USAGE, "%s needs a value: --%s %s", word, spec->name,
+                         spec->value_name);
+    return apply(spec, parser->targets[at], optarg);
+}
+
 struct error *option_set_parse(const struct option_set *set, int argc, char **argv, int *next)
 {
     struct parser parser = {.who = set->who};
     parser_fill(&parser, set);
     optind = 0; // starts getopt afresh
+    struct error *first = NULL;
     for (;;) {
         int word_at = optind ? optind : 1;
         int code = getopt_long(argc, argv, parser.letters, parser.names, NULL);
         if (code == -1)
             break;
-        const char *word = argv[word_at];
-        size_t at = parser_find(&parser, code == ':' ? optopt : code);
-        const struct option_spec *spec = at < parser.count ? parser.specs[at] : NULL;
-        // An abbreviation that works today would break when a later version adds an option.
-        if (!spec || (word[1] == '-' && strcspn(word + 2, "=") != strlen(spec->name)))
-            return refuse(&parser, word);
-        if (code == ':')
-            return error_new(ERROR_USAGE, "%s needs a value: --%s %s", word, spec->name,
-                             spec->value_name);
-        TRY(apply(spec, parser.targets[at], optarg));
+        first = error_keep_first(first, take_option(&parser, code, argv[word_at]));
     }
     *next = optind;
-    return NULL;
+    return first;
 }
 
 static void write_option_help(const struct option_spec *spec, struct output *output)

@@ -45,7 +45,10 @@ struct option_set {
 
 void option_set_add(struct option_set *set, const struct option_group *group, void *target);
 
-/** Parses from argv[1] up to the first word that is no option, whose index goes to @next. */
+/**
+ * Parses from argv[1] up to the first word that is no option, whose index goes to @next. It goes on
+ * past a mistake, and returns the first.
+ */
 MUST_CHECK struct error *option_set_parse(const struct option_set *set, int argc, char **argv,
                                           int *next);
 

@@ -74,10 +74,8 @@ static struct error *fill_file(struct live_run *run, struct recorder *recorder,
     run->on_flushed = checkpoint;
     run->context = recorder;
     struct error *error = live_run_trace(run);
-    if (!error)
-        return recorder_finish(recorder);
-    error_free(recorder_finish(recorder)); // what came before the failure is still worth reading
-    return error;
+    // What came before a failure is still worth reading.
+    return error_keep_first(error, recorder_finish(recorder));
 }
 
 static struct error *record(struct live_run *run, const struct record_settings *settings)
@@ -95,14 +93,11 @@ static struct error *record(struct live_run *run, const struct record_settings *
     struct error *error = record_file_open(&file, path);
     if (!error)
         error = fill_file(run, recorder, &file);
-    if (!file.stream || run->child.cannot_run) {
+    if (!file.stream || ferror(file.stream) || run->child.cannot_run) {
         record_file_abandon(&file);
         return error;
     }
-    struct error *closing_error = record_file_close(&file);
-    if (error)
-        error_free(closing_error);
-    TRY(error ? error : closing_error);
+    TRY(error_keep_first(error, record_file_close(&file)));
     if (!run->session->options.is_quiet)
         TRY(say_totals(run->controller, recorder, path));
     return live_run_close(run);

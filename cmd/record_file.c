@@ -49,8 +49,13 @@ struct error *record_file_open(struct record_file *file, const char *path)
 
 struct error *record_file_close(struct record_file *file)
 {
-    free(TAKE(file->old_path));
-    return fclose(TAKE(file->stream)) == 0 ? NULL : error_from_errno("cannot write %s", file->path);
+    if (fclose(TAKE(file->stream)) == 0) {
+        free(TAKE(file->old_path));
+        return NULL;
+    }
+    struct error *error = error_from_errno("cannot write %s", file->path);
+    record_file_abandon(file);
+    return error;
 }
 
 void record_file_abandon(struct record_file *file)

@@ -16,7 +16,9 @@ struct record_file {
 /** @file must be zeroed. If this fails, abandon it. */
 MUST_CHECK struct error *record_file_open(struct record_file *file, const char *path);
 
+/** If this fails, it has abandoned the file. */
 MUST_CHECK struct error *record_file_close(struct record_file *file);
 
-/** For a recording that never began: puts the earlier file back. */
+/** For a recording that never began, or that could not be written whole: puts the earlier file
+ * back. */
 void record_file_abandon(struct record_file *file);

@@ -286,6 +286,21 @@ static void junit_is_written_whatever_the_result(void **state)
     assert_junit_has("tests=\"3\" failures=\"0\"");
     assert_refused(CHECK("--junit", "junit.xml", "--baseline", "absent"), "--baseline absent");
     assert_junit_has("<failure message=\"--baseline absent");
+
+    static const char *const mistakes[][3] = {
+        {"--symdir", "absent", "--symdir absent"},
+        {"--max-gaps", "x", "--max-gaps"},
+        {"--exectued", "main", "--exectued"},
+        {"--max-increase", "2", "--max-increase needs"},
+        {"stray", "-q", "stray"},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(mistakes); i++) {
+        assert_prints(CHECK("--junit", "junit.xml"), 0, "All 3 checks passed");
+        assert_refused(CHECK(mistakes[i][0], mistakes[i][1], "--junit", "junit.xml"),
+                       mistakes[i][2]);
+        assert_junit_has("tests=\"1\" failures=\"1\"");
+        assert_junit_has(mistakes[i][2]);
+    }
 }
 
 #define SCRATCH_TEST(test) cmocka_unit_test_setup_teardown(test, enter_scratch, scratch_teardown)

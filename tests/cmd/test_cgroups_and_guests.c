@@ -103,8 +103,7 @@ static void the_simulated_chain_leads_to_its_true_guest(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(inject_writes_the_cgroups_of_its_samples, scratch_setup,
-                                        scratch_teardown),
+        IN_SCRATCH(inject_writes_the_cgroups_of_its_samples),
         cmocka_unit_test(each_simulated_thread_is_in_its_true_cgroup),
         cmocka_unit_test(the_simulated_chain_leads_to_its_true_guest),
     };

@@ -139,15 +139,13 @@ static void a_file_with_no_trace_says_so(void **state)
     }
 }
 
-#define SCRATCH_TEST(test) cmocka_unit_test_setup_teardown(test, scratch_setup, scratch_teardown)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SCRATCH_TEST(a_sample_shows_every_field),
-        SCRATCH_TEST(odd_records_are_named_and_passed),
-        SCRATCH_TEST(metadata_that_cannot_be_decoded_is_shown),
-        SCRATCH_TEST(a_file_with_no_trace_says_so),
+        IN_SCRATCH(a_sample_shows_every_field),
+        IN_SCRATCH(odd_records_are_named_and_passed),
+        IN_SCRATCH(metadata_that_cannot_be_decoded_is_shown),
+        IN_SCRATCH(a_file_with_no_trace_says_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

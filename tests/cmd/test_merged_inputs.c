@@ -179,15 +179,14 @@ static void files_of_another_kernel_or_clock_are_refused(void **state)
 
 int main(void)
 {
-#define TEST(function) cmocka_unit_test_setup_teardown(function, scratch_setup, scratch_teardown)
     const struct CMUnitTest tests[] = {
-        TEST(script_tells_one_story_in_either_order),
-        TEST(the_formats_and_threads_of_both_files_are_known),
-        TEST(the_other_commands_see_both_files),
-        TEST(losses_are_shown_in_their_place_whatever_the_thread),
-        TEST(doubtful_pairs_get_a_warning),
-        TEST(what_cannot_merge_is_refused),
-        TEST(files_of_another_kernel_or_clock_are_refused),
+        IN_SCRATCH(script_tells_one_story_in_either_order),
+        IN_SCRATCH(the_formats_and_threads_of_both_files_are_known),
+        IN_SCRATCH(the_other_commands_see_both_files),
+        IN_SCRATCH(losses_are_shown_in_their_place_whatever_the_thread),
+        IN_SCRATCH(doubtful_pairs_get_a_warning),
+        IN_SCRATCH(what_cannot_merge_is_refused),
+        IN_SCRATCH(files_of_another_kernel_or_clock_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -60,8 +60,7 @@ static void commands_say_that_there_are_only_samples(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(commands_say_that_there_are_only_samples, scratch_setup,
-                                        scratch_teardown),
+        IN_SCRATCH(commands_say_that_there_are_only_samples),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

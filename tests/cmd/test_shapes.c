@@ -76,10 +76,8 @@ static void output_does_not_depend_on_threads_or_engine(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(every_shape_gives_back_what_ran, scratch_setup,
-                                        scratch_teardown),
-        cmocka_unit_test_setup_teardown(output_does_not_depend_on_threads_or_engine, scratch_setup,
-                                        scratch_teardown),
+        IN_SCRATCH(every_shape_gives_back_what_ran),
+        IN_SCRATCH(output_does_not_depend_on_threads_or_engine),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

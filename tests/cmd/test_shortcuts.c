@@ -63,9 +63,8 @@ static void one_long_stream(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(many_pieces_on_several_cpus, scratch_setup,
-                                        scratch_teardown),
-        cmocka_unit_test_setup_teardown(one_long_stream, scratch_setup, scratch_teardown),
+        IN_SCRATCH(many_pieces_on_several_cpus),
+        IN_SCRATCH(one_long_stream),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

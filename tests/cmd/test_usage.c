@@ -93,9 +93,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mistakes_are_refused_by_name),
-        cmocka_unit_test_setup_teardown(names_stay_text, scratch_setup, scratch_teardown),
-        cmocka_unit_test_setup_teardown(a_list_of_names_may_come_from_windows, scratch_setup,
-                                        scratch_teardown),
+        IN_SCRATCH(names_stay_text),
+        IN_SCRATCH(a_list_of_names_may_come_from_windows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -30,6 +30,7 @@ _etmscope() {
     local commands command='' word
     commands=$(_etmscope_commands "$program")
     for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+        [[ $word == -- ]] && return # the rest is another program's
         if [[ -z $command && $'\n'$commands$'\n' == *$'\n'"$word"$'\n'* ]]; then
             command=$word
         fi
@@ -38,13 +39,14 @@ _etmscope() {
     local words='' listed=''
     if [[ -z $command && $current == -* ]]; then
         words='--help --version'
-    elif [[ -z $command && $previous != -* ]]; then
+    elif [[ -z $command && ($previous != -* || $previous =~ ^(-[qv]|--quiet|--verbose)$) ]]; then
         words=$commands
     elif [[ $current == -* ]]; then
         words=$(_etmscope_options "$program" "$command")
     elif [[ -n $command && $previous == -* ]]; then
         words=$(_etmscope_values "$program" "$command" "$previous")
-        [[ $current == *,* ]] && listed=${current%,*},
+        # Of a list, only the last name is completed; -F takes a + before each.
+        [[ $current =~ ^(.*,)?[+]? ]] && listed=${BASH_REMATCH[0]}
     fi
     mapfile -t COMPREPLY < <(compgen -P "$listed" -W "$words" -- "${current#"$listed"}")
 }

@@ -40,7 +40,7 @@ find_library(IBERTY_LIBRARY iberty)
 if(IBERTY_INCLUDE_DIR AND IBERTY_LIBRARY)
   set(IBERTY_FOUND TRUE)
 endif()
-optional_feature(machine/demangle IBERTY_FOUND ${IBERTY_LIBRARY})
+optional_feature(machine/demangle IBERTY_FOUND "${IBERTY_LIBRARY}")
 
 pkg_check_modules(LZMA IMPORTED_TARGET liblzma)
 optional_feature(machine/xz LZMA_FOUND PkgConfig::LZMA)

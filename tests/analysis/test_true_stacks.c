@@ -232,8 +232,7 @@ static void rebuilt_stacks_are_the_true_ones(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(rebuilt_stacks_are_the_true_ones, scratch_setup,
-                                        scratch_teardown),
+        IN_SCRATCH(rebuilt_stacks_are_the_true_ones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -96,10 +96,9 @@ static void a_recording_killed_anywhere(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(a_file_cut_anywhere, scratch_setup, scratch_teardown),
-        cmocka_unit_test_setup_teardown(a_pipe_cut_anywhere, scratch_setup, scratch_teardown),
-        cmocka_unit_test_setup_teardown(a_recording_killed_anywhere, scratch_setup,
-                                        scratch_teardown),
+        IN_SCRATCH(a_file_cut_anywhere),
+        IN_SCRATCH(a_pipe_cut_anywhere),
+        IN_SCRATCH(a_recording_killed_anywhere),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -179,16 +179,14 @@ static void expansion_has_a_limit(void **state)
     assert_refused(tell(story), "expands beyond the limit");
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, scratch_setup, scratch_teardown)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(both_record_forms_are_read_from_files_and_pipes),
-        TEST(simpleperfs_trace_is_a_frame_of_its_own),
-        TEST(each_file_of_a_directory_is_a_stream),
-        TEST(damage_keeps_what_came_before),
-        TEST(expansion_has_a_limit),
+        IN_SCRATCH(both_record_forms_are_read_from_files_and_pipes),
+        IN_SCRATCH(simpleperfs_trace_is_a_frame_of_its_own),
+        IN_SCRATCH(each_file_of_a_directory_is_a_stream),
+        IN_SCRATCH(damage_keeps_what_came_before),
+        IN_SCRATCH(expansion_has_a_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

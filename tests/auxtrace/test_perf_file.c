@@ -231,19 +231,17 @@ static void an_overstated_size_does_not_move_the_trailer(void **state)
     attr_list_free(&attrs);
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, scratch_setup, scratch_teardown)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(what_is_no_capture_is_refused),
-        TEST(a_cut_file_gives_all_that_is_whole),
-        TEST(a_cut_pipe_gives_all_that_is_whole),
-        TEST(a_killed_recording_gives_all_its_records),
-        TEST(a_whole_file_with_no_data_size_keeps_its_features),
-        TEST(unknown_records_and_features_are_skipped_and_counted),
-        TEST(trace_of_another_kind_is_named_and_skipped),
-        TEST(an_overstated_size_does_not_move_the_trailer),
+        IN_SCRATCH(what_is_no_capture_is_refused),
+        IN_SCRATCH(a_cut_file_gives_all_that_is_whole),
+        IN_SCRATCH(a_cut_pipe_gives_all_that_is_whole),
+        IN_SCRATCH(a_killed_recording_gives_all_its_records),
+        IN_SCRATCH(a_whole_file_with_no_data_size_keeps_its_features),
+        IN_SCRATCH(unknown_records_and_features_are_skipped_and_counted),
+        IN_SCRATCH(trace_of_another_kind_is_named_and_skipped),
+        IN_SCRATCH(an_overstated_size_does_not_move_the_trailer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

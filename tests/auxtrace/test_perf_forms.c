@@ -204,18 +204,16 @@ static void real_files_have_the_samples_that_perf_counts(void **state)
     free(folder);
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, scratch_setup, scratch_teardown)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(a_directory_is_merged_by_time),
-        TEST(a_directorys_kcore_dir_is_searched),
-        TEST(simpleperfs_records_and_features_are_read),
-        TEST(splits_that_do_not_join_are_skipped),
-        TEST(simpleperfs_late_ids_name_their_events),
-        TEST(branch_lists_in_place_of_trace_are_named),
-        TEST(real_files_have_the_samples_that_perf_counts),
+        IN_SCRATCH(a_directory_is_merged_by_time),
+        IN_SCRATCH(a_directorys_kcore_dir_is_searched),
+        IN_SCRATCH(simpleperfs_records_and_features_are_read),
+        IN_SCRATCH(splits_that_do_not_join_are_skipped),
+        IN_SCRATCH(simpleperfs_late_ids_name_their_events),
+        IN_SCRATCH(branch_lists_in_place_of_trace_are_named),
+        IN_SCRATCH(real_files_have_the_samples_that_perf_counts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

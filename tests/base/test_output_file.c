@@ -96,15 +96,13 @@ static void a_folder_or_a_path_to_nowhere_is_refused(void **state)
     free(path);
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, scratch_setup, scratch_teardown)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(only_a_commit_replaces_the_old_file),
-        TEST(a_named_pipe_is_written_directly),
-        TEST(lack_of_room_is_an_error_that_leaves_nothing),
-        TEST(a_folder_or_a_path_to_nowhere_is_refused),
+        IN_SCRATCH(only_a_commit_replaces_the_old_file),
+        IN_SCRATCH(a_named_pipe_is_written_directly),
+        IN_SCRATCH(lack_of_room_is_an_error_that_leaves_nothing),
+        IN_SCRATCH(a_folder_or_a_path_to_nowhere_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

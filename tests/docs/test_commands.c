@@ -36,8 +36,10 @@ static void run_command(struct walk *walk, const char *command)
     if (!begins(command, "etmscope ") && !begins(command, "build/etmscope "))
         return;
     program_result_free(&walk->last);
-    walk->last = RUN_COMMAND("sh", "-ec", "cd \"$1\"; HOME=$PWD PATH=$PWD/build:$PATH; eval \"$2\"",
-                             "sh", walk->folder, command);
+    walk->last = RUN_COMMAND(
+        "sh", "-ec",
+        "cd \"$1\"; export LC_ALL=C.UTF-8; HOME=$PWD PATH=$PWD/build:$PATH; eval \"$2\"", "sh",
+        walk->folder, command);
     if (walk->last.status == 0) {
         walk->commands++;
         walk->unmatched = walk->last.output;
@@ -136,8 +138,7 @@ static void commands_run_and_print_what_is_shown(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(commands_run_and_print_what_is_shown, scratch_setup,
-                                        scratch_teardown),
+        IN_SCRATCH(commands_run_and_print_what_is_shown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -56,8 +56,7 @@ static void branches_are_encoded_as_by_binutils(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(mistakes_are_refused_with_their_line, scratch_setup,
-                                        scratch_teardown),
+        IN_SCRATCH(mistakes_are_refused_with_their_line),
         cmocka_unit_test(branches_are_encoded_as_by_binutils),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -307,26 +307,24 @@ static void faults_are_named_with_file_and_line(void **state)
     }
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, scratch_setup, scratch_teardown)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(folder_or_its_index_is_the_input),
-        TEST(files_saved_on_windows_read_the_same),
-        TEST(absolute_path_stands_for_its_name_in_the_folder),
-        TEST(files_edited_by_hand_read_the_same),
-        TEST(utf16_reads_the_same),
-        TEST(buffers_decode_in_listed_order_from_a_fresh_state),
-        TEST(timestamps_order_cores_and_other_sources_are_skipped),
-        TEST(dumps_hold_at_every_level_and_context_ids_name_threads),
-        TEST(a_dump_may_be_part_of_a_file),
-        TEST(first_of_two_dumps_counts),
-        TEST(missing_dump_is_a_warning_that_image_mends),
-        TEST(source_without_a_core_is_decoded_with_a_warning),
-        TEST(snapshot_without_instruction_trace_says_so),
-        TEST(core_type_selects_m_profile),
-        TEST(faults_are_named_with_file_and_line),
+        IN_SCRATCH(folder_or_its_index_is_the_input),
+        IN_SCRATCH(files_saved_on_windows_read_the_same),
+        IN_SCRATCH(absolute_path_stands_for_its_name_in_the_folder),
+        IN_SCRATCH(files_edited_by_hand_read_the_same),
+        IN_SCRATCH(utf16_reads_the_same),
+        IN_SCRATCH(buffers_decode_in_listed_order_from_a_fresh_state),
+        IN_SCRATCH(timestamps_order_cores_and_other_sources_are_skipped),
+        IN_SCRATCH(dumps_hold_at_every_level_and_context_ids_name_threads),
+        IN_SCRATCH(a_dump_may_be_part_of_a_file),
+        IN_SCRATCH(first_of_two_dumps_counts),
+        IN_SCRATCH(missing_dump_is_a_warning_that_image_mends),
+        IN_SCRATCH(source_without_a_core_is_decoded_with_a_warning),
+        IN_SCRATCH(snapshot_without_instruction_trace_says_so),
+        IN_SCRATCH(core_type_selects_m_profile),
+        IN_SCRATCH(faults_are_named_with_file_and_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -267,22 +267,20 @@ static void short_payloads_say_so(void **state)
                        "openat(dfd: CWD, filename: 0x10, flags: RDONLY) = 3\n");
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, scratch_setup, scratch_teardown)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(names_are_those_of_the_capture),
-        TEST(arm_passes_an_offset_in_an_even_pair),
-        TEST(values_have_names_or_are_numbers),
-        TEST(descriptors_keep_their_paths),
-        TEST(a_temporary_file_is_not_named_after_its_folder),
-        TEST(descriptors_have_no_names_where_close_is_not_recorded),
-        TEST(a_call_that_two_events_report_is_one),
-        TEST(names_come_from_a_probe_even_late),
-        TEST(augmented_entries_give_names_and_addresses),
-        TEST(written_data_shows_only_when_asked_for),
-        TEST(short_payloads_say_so),
+        IN_SCRATCH(names_are_those_of_the_capture),
+        IN_SCRATCH(arm_passes_an_offset_in_an_even_pair),
+        IN_SCRATCH(values_have_names_or_are_numbers),
+        IN_SCRATCH(descriptors_keep_their_paths),
+        IN_SCRATCH(a_temporary_file_is_not_named_after_its_folder),
+        IN_SCRATCH(descriptors_have_no_names_where_close_is_not_recorded),
+        IN_SCRATCH(a_call_that_two_events_report_is_one),
+        IN_SCRATCH(names_come_from_a_probe_even_late),
+        IN_SCRATCH(augmented_entries_give_names_and_addresses),
+        IN_SCRATCH(written_data_shows_only_when_asked_for),
+        IN_SCRATCH(short_payloads_say_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

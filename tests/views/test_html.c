@@ -263,20 +263,18 @@ static void hostile_names_stay_text_and_gaps_show(void **state)
     play_scene(&recording, "hostile");
 }
 
-#define SCRATCH_TEST(test) cmocka_unit_test_setup_teardown(test, scratch_setup, scratch_teardown)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SCRATCH_TEST(threads_spans_and_gaps_are_in_their_places),
-        SCRATCH_TEST(filters_apply_to_every_part),
-        SCRATCH_TEST(no_instruction_leaves_no_file),
-        SCRATCH_TEST(a_stripped_binary_has_addresses_code_and_a_note),
-        SCRATCH_TEST(deep_recursion_is_cut),
-        SCRATCH_TEST(past_its_limits_the_page_does_not_grow),
-        SCRATCH_TEST(long_names_are_cut),
-        SCRATCH_TEST(the_demo_can_be_explored),
-        SCRATCH_TEST(hostile_names_stay_text_and_gaps_show),
+        IN_SCRATCH(threads_spans_and_gaps_are_in_their_places),
+        IN_SCRATCH(filters_apply_to_every_part),
+        IN_SCRATCH(no_instruction_leaves_no_file),
+        IN_SCRATCH(a_stripped_binary_has_addresses_code_and_a_note),
+        IN_SCRATCH(deep_recursion_is_cut),
+        IN_SCRATCH(past_its_limits_the_page_does_not_grow),
+        IN_SCRATCH(long_names_are_cut),
+        IN_SCRATCH(the_demo_can_be_explored),
+        IN_SCRATCH(hostile_names_stay_text_and_gaps_show),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

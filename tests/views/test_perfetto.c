@@ -193,21 +193,19 @@ static void the_demo_has_its_threads_and_system_calls(void **state)
     free(decoded);
 }
 
-#define SCRATCH_TEST(test) cmocka_unit_test_setup_teardown(test, scratch_setup, scratch_teardown)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SCRATCH_TEST(calls_nest_around_tracepoints),
-        SCRATCH_TEST(filters_cut_slices),
-        SCRATCH_TEST(no_instruction_leaves_no_file),
-        SCRATCH_TEST(without_exact_time_the_axis_counts_instructions),
-        SCRATCH_TEST(no_slice_crosses_a_gap),
-        SCRATCH_TEST(text_fields_are_arguments),
-        SCRATCH_TEST(lost_events_are_an_instant),
-        SCRATCH_TEST(names_are_valid_utf8),
-        SCRATCH_TEST(deep_recursion_is_cut),
-        SCRATCH_TEST(the_demo_has_its_threads_and_system_calls),
+        IN_SCRATCH(calls_nest_around_tracepoints),
+        IN_SCRATCH(filters_cut_slices),
+        IN_SCRATCH(no_instruction_leaves_no_file),
+        IN_SCRATCH(without_exact_time_the_axis_counts_instructions),
+        IN_SCRATCH(no_slice_crosses_a_gap),
+        IN_SCRATCH(text_fields_are_arguments),
+        IN_SCRATCH(lost_events_are_an_instant),
+        IN_SCRATCH(names_are_valid_utf8),
+        IN_SCRATCH(deep_recursion_is_cut),
+        IN_SCRATCH(the_demo_has_its_threads_and_system_calls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -42,19 +42,6 @@ void consumer_set_free(struct consumer_set *set)
     task_events_free(&set->task_events);
 }
 
-static struct error *parse_formats(struct consumer *consumer)
-{
-    struct packer data = {0};
-    selection_pack_tracing_data(&consumer->selection, cursor_over(NULL, 0), &data);
-    bool is_whole;
-    struct error *error =
-        data.failed ? error_no_memory()
-                    : tracepoint_formats_parse(cursor_over(data.bytes.items, data.bytes.count),
-                                               &consumer->formats, &is_whole);
-    packer_free(&data);
-    return error;
-}
-
 static struct error *select_events(struct consumer *consumer, bool has_cgroups)
 {
     const struct consumer_options *options = &consumer->options;
@@ -64,7 +51,7 @@ static struct error *select_events(struct consumer *consumer, bool has_cgroups)
         TRY(selection_add(&consumer->selection, MARKER_EVENT));
     VEC_FOR (attr, &consumer->selection.attrs)
         attr->sample_type |= has_cgroups ? SAMPLE_CGROUP : 0;
-    return parse_formats(consumer);
+    return selection_parse_formats(&consumer->selection, &consumer->formats);
 }
 
 struct error *consumer_set_add(struct consumer_set *set, const struct consumer_options *options,

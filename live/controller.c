@@ -1,9 +1,9 @@
 #include "live/controller.h"
 
+#include "base/monotonic.h"
 #include "live/consumers.h"
 #include "live/live_rings.h"
 #include "live/outside_moves.h"
-#include "base/monotonic.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -77,12 +77,11 @@ static struct error *meet_all_threads(struct controller *controller)
     return has_memory ? NULL : error_no_memory();
 }
 
-static struct error *follow_everything(struct controller *controller, bool traces_self)
+static struct error *follow_everything(struct controller *controller)
 {
     controller->is_system_wide = controller->has_target = true;
     // Kernels before 5.7 cannot leave a thread out. The quota then bounds what it adds.
-    if (!traces_self)
-        error_free(write_id(controller->events, "set_event_notrace_pid", gettid()));
+    error_free(write_id(controller->events, "set_event_notrace_pid", gettid()));
     TRY(write_id(controller->task_changes, "tracing_on", 1));
     return meet_all_threads(controller);
 }
@@ -120,7 +119,7 @@ static struct error *set_up(struct controller *controller, const struct controll
     TRY(write_to_both(controller, "options/event-fork", !options->is_system_wide));
     VEC_FOR (attr, &controller->consumers.task_events.selection.attrs)
         TRY(switch_event(controller->task_changes, attr->name, true));
-    return options->is_system_wide ? follow_everything(controller, options->traces_self) : NULL;
+    return options->is_system_wide ? follow_everything(controller) : NULL;
 }
 
 struct error *controller_new(const struct controller_options *options, struct controller **out)
@@ -202,11 +201,6 @@ struct error *controller_set(struct controller *controller, const char *file, co
 const char *controller_marker_path(const struct controller *controller)
 {
     return controller->marker_path;
-}
-
-const char *controller_cgroup_path(const struct controller *controller, uint64_t cgroup)
-{
-    return live_tasks_cgroup_path(&controller->consumers.tasks, cgroup);
 }
 
 const char *controller_kept_cgroup(const struct controller *controller)

@@ -25,7 +25,6 @@ struct controller_options {
     uint64_t buffer_bytes; // for each CPU
     size_t page_quota;     // for each CPU and drain period; by default, twice its buffer
     bool is_system_wide;   // every task but the calling thread, whose reading would feed itself
-    bool traces_self;      // that thread too
     bool wants_cgroups;    // fills in `task.cgroup` and `recorded->fields.cgroup`
     const char *cgroup;    // of the tasks traced, keeps only those in this cgroup or below it
 };
@@ -79,9 +78,6 @@ MUST_CHECK struct error *controller_set(struct controller *controller, const cha
 
 /** The instance's trace_marker. */
 const char *controller_marker_path(const struct controller *controller);
-
-/** The path of the cgroup with this ID, or NULL. It lives as long as the controller. */
-const char *controller_cgroup_path(const struct controller *controller, uint64_t cgroup);
 
 /** The path of the cgroup that the options keep to, as /proc has it; NULL for all. */
 const char *controller_kept_cgroup(const struct controller *controller);

@@ -176,6 +176,20 @@ void selection_pack_tracing_data(const struct selection *selection, struct curso
     free(printk_formats);
 }
 
+struct error *selection_parse_formats(const struct selection *selection,
+                                      struct tracepoint_formats **out)
+{
+    struct packer data = {0};
+    selection_pack_tracing_data(selection, cursor_over(NULL, 0), &data);
+    bool is_whole;
+    struct error *error =
+        data.failed ? error_no_memory()
+                    : tracepoint_formats_parse(cursor_over(data.bytes.items, data.bytes.count), out,
+                                               &is_whole);
+    packer_free(&data);
+    return error;
+}
+
 void selection_free(struct selection *selection)
 {
     VEC_FREE(&selection->attrs);

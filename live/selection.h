@@ -36,4 +36,7 @@ void event_file_path(const char *name, const char *file, char *path, size_t size
 void selection_pack_tracing_data(const struct selection *selection, struct cursor kallsyms,
                                  struct packer *bytes);
 
+MUST_CHECK struct error *selection_parse_formats(const struct selection *selection,
+                                                 struct tracepoint_formats **out);
+
 void selection_free(struct selection *selection);

@@ -19,13 +19,12 @@ struct task_change {
     int32_t cpu;
     struct task task;   // after the change
     struct task parent; // of a fork
-    uint64_t cgroup;    // the task's, or 0
 };
 
 /** A zeroed one is empty. */
 struct task_events {
     struct selection selection; // the events to switch on
-    struct tep_handle *tep;
+    struct tracepoint_formats *formats;
 };
 
 MUST_CHECK struct error *task_events_init(struct task_events *events, bool wants_cgroups);

@@ -10,8 +10,7 @@ static bool place_in_cgroup(struct live_tasks *tasks, struct live_task *task, ui
 {
     task->cgroup = cgroup;
     task->task.cgroup = names_intern(&tasks->names, path);
-    return task->task.cgroup &&
-           table_put(&tasks->cgroup_paths, cgroup, 0, (void *)task->task.cgroup);
+    return task->task.cgroup != NULL;
 }
 
 static bool look_up_cgroup(struct live_tasks *tasks, struct live_task *task)
@@ -110,16 +109,10 @@ struct error *live_tasks_move(struct live_tasks *tasks, int32_t tid, uint64_t cg
     return NULL;
 }
 
-const char *live_tasks_cgroup_path(const struct live_tasks *tasks, uint64_t cgroup)
-{
-    return table_get(&tasks->cgroup_paths, cgroup, 0);
-}
-
 void live_tasks_free(struct live_tasks *tasks)
 {
     for (size_t i = 0; i < tasks->by_tid.capacity; i++)
         free(tasks->by_tid.slots[i].pointer);
     table_free(&tasks->by_tid);
-    table_free(&tasks->cgroup_paths);
     names_free(&tasks->names);
 }

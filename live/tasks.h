@@ -23,7 +23,6 @@ struct live_tasks {
     int32_t exited[TASKS_KEPT_AFTER_EXIT];
     size_t exit_count;
     char cgroup_mount[PATH_MAX]; // empty if cgroups are not wanted
-    struct table cgroup_paths;   // by ID
 };
 
 /** Valid until the next change. A thread that /proc lacks has no PID or name. NULL: no memory. */
@@ -40,8 +39,5 @@ MUST_CHECK struct error *live_tasks_exit(struct live_tasks *tasks, int32_t tid);
 /** Moves a thread to a cgroup; or if it leads a process, all the threads of that. */
 MUST_CHECK struct error *live_tasks_move(struct live_tasks *tasks, int32_t tid, uint64_t cgroup,
                                          const char *path);
-
-/** NULL for a cgroup that no thread has been in. It lives as long as the table. */
-const char *live_tasks_cgroup_path(const struct live_tasks *tasks, uint64_t cgroup);
 
 void live_tasks_free(struct live_tasks *tasks);

@@ -1,7 +1,7 @@
 #include "analysis/code/profile.h"
 
+#include "analysis/code/disassembly.h"
 #include "base/cursor.h"
-#include "decoder/instruction.h"
 
 #include <inttypes.h>
 
@@ -19,11 +19,6 @@ struct counts_options profile_needs(const struct filter *filter)
                                    .by_run = true,
                                    .by_edge = true,
                                    .needs_code = true};
-}
-
-static uint64_t link_address_in(const struct segment *segment, uint64_t offset)
-{
-    return segment->link_address + (offset - segment->offset);
 }
 
 /** Where a segment of the kernel lies in its file. Its own `offset` is a run-time address. */
@@ -76,7 +71,7 @@ static struct error *find_address(const struct profile_builder *builder, struct 
         image && binary_has_image(builder->binary, image) ? image_segment_at(image, offset) : NULL;
     if (!segment)
         return NULL;
-    uint64_t link_address = link_address_in(segment, offset);
+    uint64_t link_address = image_link_address(image, offset);
     if (builder->base.kind == BASE_VADDR && link_address < builder->base.amount)
         return error_new(ERROR_USAGE,
                          "--address-base 0x%" PRIx64 " lies above code of %s that ran, at link "
@@ -102,28 +97,15 @@ static struct error *add_run(struct profile_builder *builder, const struct run_c
     return NULL;
 }
 
-static struct instruction classify_last(const struct run_count *run, const uint8_t *code,
-                                        uint64_t address)
-{
-    if (run->isa == ISA_A64)
-        return a64_classify(load_u32(code), address, false);
-    if (run->isa == ISA_A32)
-        return a32_classify(load_u32(code), address, false);
-    uint32_t half = load_u16(code);
-    return t32_classify(run->last_size == 2 ? half : half << 16 | load_u16(code + 2), address,
-                        false);
-}
-
 /** Reads where the direct branch that ends @run leads. False if that is not in @image. */
 static bool read_direct_target(struct image *image, const struct run_count *run, uint64_t *target)
 {
-    uint64_t last = run_last_offset(run);
-    const struct segment *segment = image_segment_at(image, last);
-    if (!segment || last + run->last_size - segment->offset > segment->size)
-        return false;
-    struct instruction branch = classify_last(run, segment->bytes + (last - segment->offset),
-                                              link_address_in(segment, last));
-    return segments_offset_of(&image_code(image)->segments, branch.target, target);
+    struct image_instruction last = {
+        .image = image, .offset = run_last_offset(run), .isa = run->isa};
+    last.address = image_link_address(image, last.offset);
+    return image_instruction_read(&last) &&
+           segments_offset_of(&image_code(image)->segments,
+                              image_instruction_classify(&last).target, target);
 }
 
 static struct error *add_branch(struct profile_builder *builder, struct edge_count edge)

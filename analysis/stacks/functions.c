@@ -20,12 +20,10 @@ static bool saves_context(const char *name)
 
 static const char *name_by_address(struct function_set *set, struct image *image, uint64_t offset)
 {
-    const struct segment *segment = image ? image_segment_at(image, offset) : NULL;
-    if (!segment)
+    if (!image || !image_segment_at(image, offset))
         return UNKNOWN_NAME;
     char name[sizeof("0xffffffffffffffff")];
-    int length = snprintf(name, sizeof(name), "0x%" PRIx64,
-                          offset - segment->offset + segment->link_address);
+    int length = snprintf(name, sizeof(name), "0x%" PRIx64, image_link_address(image, offset));
     return arena_copy(&set->storage, name, (size_t)length);
 }
 

@@ -10,8 +10,9 @@ struct losses losses_of(const struct capture *capture, const struct tally *tally
 {
     return (struct losses){
         .gaps = tally->gaps,
-        .lost_records = capture->lost_records,
-        .malformed_records = capture->malformed_records,
+        // Newer perf counts the same losses in both.
+        .lost_records = max_u64(capture->lost_records, capture->lost_samples),
+        .malformed_records = capture->malformed_records + tally->malformed_samples,
         .is_cut_off = capture->file ? capture->file->is_cut_off : capture->summed.cut_off > 0,
         .is_snapshot = capture->units.is_snapshot,
         .is_filtered = capture->summed.filtered > 0,

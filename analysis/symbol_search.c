@@ -66,6 +66,26 @@ struct error *symbol_search_in(struct symbol_search *search, struct image *image
     return NULL;
 }
 
+/** A compiler calls the versions of a function NAME.default, NAME.sve and so on. */
+static bool has_version_in(const struct symbol_search *search, const struct image *image)
+{
+    VEC_FOR (match, &search->matches) {
+        if (match->image == image && !match->symbol->is_ifunc &&
+            strchr(match->symbol->linkage_name, '.'))
+            return true;
+    }
+    return false;
+}
+
+bool symbol_search_misses_implementations(const struct symbol_search *search)
+{
+    VEC_FOR (match, &search->matches) {
+        if (match->symbol->is_ifunc && !has_version_in(search, match->image))
+            return true;
+    }
+    return false;
+}
+
 const char *symbol_search_suggest(const struct symbol_search *search, char *text, size_t size)
 {
     *text = '\0';

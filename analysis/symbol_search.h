@@ -33,6 +33,16 @@ MUST_CHECK struct error *symbol_search_try(struct symbol_search *search,
 /** Adds what @image has. */
 MUST_CHECK struct error *symbol_search_in(struct symbol_search *search, struct image *image);
 
+/**
+ * Whether a match is an IFUNC whose implementations go by other names, as in the C library. Calls
+ * of it then run no code that the search has found.
+ */
+bool symbol_search_misses_implementations(const struct symbol_search *search);
+
+#define IFUNC_ADVICE                                                                               \
+    "is an IFUNC, which only chooses an implementation; name that, as `report --sort sym` shows "  \
+    "it"
+
 /** Writes "; did you mean A, B or C?", or nothing if no name is near. Returns @text. */
 const char *symbol_search_suggest(const struct symbol_search *search, char *text, size_t size);
 

@@ -79,7 +79,12 @@ static struct error *make_calls_report(struct session *session,
         session->status = STATUS_NO_ANSWER;
         TRY(explain_no_calls(session, costs));
     }
-    return session_close(session, true);
+    note_list notes = {0};
+    struct error *error = NULL;
+    if (!session->options.is_quiet)
+        error = advise_on_ifunc(&session->capture->machine->images, costs->name, &notes);
+    terminal_say_all("warning", &notes);
+    return error ? error : session_close(session, true);
 }
 
 struct error *report_calls(struct session *session, const struct report_settings *settings)

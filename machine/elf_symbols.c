@@ -96,6 +96,7 @@ bool symbol_reader_next_code(struct symbol_reader *reader, struct symbol *symbol
             .linkage_name = name,
             .binding = (uint8_t)binding_of(&entry),
             .is_sized = entry.st_size > 0,
+            .is_ifunc = GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC,
         };
         *section = entry.st_shndx;
         if (symbol->end > start)

@@ -46,6 +46,7 @@ void symbol_table_finish(symbol_table *table)
         if (previous && previous->start == symbol->start) {
             if (symbol->is_sized)
                 previous->end = max_u64(previous->end, symbol->end);
+            previous->is_ifunc |= symbol->is_ifunc;
             continue;
         }
         if (previous && !previous->is_sized)

@@ -22,6 +22,7 @@ struct symbol {
     const struct symbol *outer; // one that begins earlier and may go on after this one
     uint8_t binding;
     bool is_sized; // otherwise `end` is only a limit, and it runs up to the next symbol
+    bool is_ifunc; // its code only chooses the function that its callers get
 };
 
 typedef VEC(struct symbol) symbol_table;

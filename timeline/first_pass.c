@@ -297,6 +297,10 @@ static void note_losses(struct capture *capture)
         notes_add(&capture->notes,
                   "%s is damaged: %" PRIu64 " records are too short, and were skipped",
                   capture->name, capture->malformed_records);
+    if (capture->units.is_snapshot)
+        notes_add(&capture->notes,
+                  "%s holds only snapshots of the trace (`perf record -S`), so more may have run",
+                  capture->name);
     if (capture->other_trace)
         notes_add(&capture->notes,
                   "%s holds %s trace, which is skipped: etmscope decodes CoreSight", capture->name,

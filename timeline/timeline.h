@@ -1,5 +1,5 @@
 // The second pass: decodes a capture, and gives its events in the order of their start times.
-// The events, and their order, are the same for any number of threads and for either engine.
+// The events, and their order, are the same for any number of threads.
 #pragma once
 
 #include "timeline/shortcuts.h"

@@ -50,6 +50,16 @@ struct error *advise_on_function(const struct image_set *images, const char *nam
     return error;
 }
 
+struct error *advise_on_ifunc(const struct image_set *images, const char *name, note_list *notes)
+{
+    struct symbol_search search = {.name = name};
+    struct error *error = search_decoded(images, &search);
+    if (symbol_search_misses_implementations(&search))
+        notes_add(notes, "'%s' " IFUNC_ADVICE, name);
+    symbol_search_free(&search);
+    return error;
+}
+
 static void say_whole_name(const struct symbol_search *search, const struct filter *filter,
                            note_list *notes)
 {

@@ -119,7 +119,8 @@ const char *remedy_for_gaps(const struct capture *capture, enum gap_reason reaso
         return remedy_for_unknown_ids(capture);
     case GAP_UNKNOWN_PATH:
         return "Decoding went on at the next address. These mostly follow from other gaps, and go "
-               "when those are mended";
+               "when those are mended. --engine opencsd also makes one at a branch that is newer "
+               "than OpenCSD";
     default:
         return NULL;
     }

@@ -11,8 +11,16 @@ static const char *first_note(const note_list *notes, const char *otherwise)
 static struct error *judge_decoded(const struct gate_evidence *evidence, struct verdicts *verdicts)
 {
     uint64_t count = evidence->current->instructions;
-    struct verdict verdict = {
-        .check = "decoded", .has_passed = count > 0, .has_value = true, .value = count};
+    uint64_t false_count = tally_all_false_instructions(evidence->tally);
+    struct verdict verdict = {.check = "decoded",
+                              .has_passed = count > 0 && !false_count,
+                              .has_value = true,
+                              .value = count};
+    if (false_count)
+        return verdicts_add(verdicts, verdict,
+                            "%s of the instructions are probably false, because a binary is not "
+                            "the one that ran; `etmscope info` names it",
+                            GROUPED(false_count));
     if (count)
         return verdicts_add(verdicts, verdict, "%s instruction%s", GROUPED(count), plural_s(count));
     if (evidence->tally->instructions)

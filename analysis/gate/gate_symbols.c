@@ -16,8 +16,9 @@ static struct error *search_binaries(const struct symbol_judge *judge, struct sy
 {
     const struct totals *totals = &judge->report.totals;
     bool has_kernel_trace = totals->instructions > totals->user_instructions;
+    bool has_user_trace = totals->user_instructions > 0 || !has_kernel_trace;
     VEC_FOR (image, &judge->evidence->capture->machine->images.images) {
-        if ((!image_is_in_kernel(*image) || has_kernel_trace) &&
+        if ((image_is_in_kernel(*image) ? has_kernel_trace : has_user_trace) &&
             filter_passes_image(judge->evidence->filter, *image))
             TRY(symbol_search_in(search, *image));
     }
@@ -41,6 +42,8 @@ static struct error *count_instructions(const struct counts *counts,
     struct filter filter = {0};
     bool has_memory = VEC_RESERVE(&filter.symbols, search->matches.count);
     for (size_t i = 0; i < search->matches.count && has_memory; i++) {
+        if (search->matches.items[i].symbol->is_ifunc)
+            continue; // it runs as the program loads, whether or not anything calls it
         char *name = strdup(search->matches.items[i].symbol->linkage_name);
         filter.symbols.items[filter.symbols.count++] = name;
         has_memory = name != NULL;
@@ -66,6 +69,8 @@ static struct error *judge_symbol(const struct symbol_judge *judge, const struct
                             search->nearest_count
                                 ? symbol_search_suggest(search, suggestion, sizeof(suggestion))
                                 : "; it may be inlined, or its binary stripped");
+    if (symbol_search_misses_implementations(search))
+        return verdicts_add(verdicts, verdict, "it " IFUNC_ADVICE);
     verdict.has_value = true;
     TRY(count_instructions(judge->evidence->counts, search, &verdict.value));
     if (verdict.value) {

@@ -78,7 +78,7 @@ void counts_info_write_text(const struct saved_counts *saved, const struct count
     }
     write_images(saved, counts, output);
     output_char(output, '\n');
-    info_write_losses(&saved->tally, style, output);
+    info_write_losses(saved->capture, &saved->tally, style, output);
     note_list advice = {0};
     gather_advice(saved, &advice);
     info_write_advice(&advice, style, output);

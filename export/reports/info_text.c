@@ -1,5 +1,6 @@
 #include "analysis/advice/code_diagnosis.h"
 #include "analysis/advice/diagnosis.h"
+#include "analysis/measurement.h"
 #include "base/text.h"
 #include "export/reports/info.h"
 
@@ -171,11 +172,17 @@ static void write_reason(const struct loss_count *count, enum gap_reason reason,
     output_char(output, '\n');
 }
 
-void info_write_losses(const struct tally *tally, const struct style *style, struct output *output)
+void info_write_losses(const struct capture *capture, const struct tally *tally,
+                       const struct style *style, struct output *output)
 {
-    style_use(style, output, tally->gaps ? INK_WARNING : INK_GOOD);
+    struct losses losses = losses_of(capture, tally);
+    char text[LOSSES_TEXT_SIZE];
+    bool has_losses = losses_describe(&losses, text);
+    style_use(style, output, has_losses ? INK_WARNING : INK_GOOD);
     if (tally->gaps)
         output_printf(output, "Lost: %s gap%s", GROUPED(tally->gaps), plural_s(tally->gaps));
+    else if (has_losses)
+        output_printf(output, "Lost: the trace has no gaps, but the capture %s", text);
     else
         output_string(output, "Lost: nothing, the trace has no gaps");
     style_use(style, output, INK_PLAIN);
@@ -215,7 +222,7 @@ void info_write_text(const struct checkup *checkup, const struct style *style,
         output_char(output, '\n');
         write_trace(&page);
         output_char(output, '\n');
-        info_write_losses(checkup->tally, style, output);
+        info_write_losses(checkup->capture, checkup->tally, style, output);
     }
     info_write_advice(&checkup->advice, style, output);
 }

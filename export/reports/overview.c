@@ -210,7 +210,7 @@ static struct error *write_screen(struct screen *screen)
                                           : "The file is cut off, so more may have run.\n");
     if (capture->summed.cut_off)
         output_string(screen->output, "Some captures were cut off, so more may have run.\n");
-    info_write_losses(overview->tally, screen->style, screen->output);
+    info_write_losses(overview->capture, overview->tally, screen->style, screen->output);
     return NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "export/views/html_page.h"
 
 #include "analysis/advice/diagnosis.h"
+#include "analysis/measurement.h"
 #include "base/text.h"
 
 #define ELLIPSIS "\xe2\x80\xa6"
@@ -90,6 +91,9 @@ void page_add_summary(struct html_page *page)
     json_add_count(summary, "decoded", checkup->tally->instructions);
     json_add_count(summary, "traceBytes", capture->trace_bytes);
     add_losses(json_add_array(summary, "gaps"), checkup->tally);
+    struct losses losses = losses_of(capture, checkup->tally);
+    char phrase[LOSSES_TEXT_SIZE];
+    json_add_text(summary, "losses", losses_describe(&losses, phrase) ? phrase : NULL);
 
     const char *const texts[] = {capture->facts.command_line, capture->facts.hostname,
                                  capture->facts.arch, capture->facts.os_release};

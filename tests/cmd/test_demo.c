@@ -232,6 +232,22 @@ static int free_demo(void **state)
     return 0;
 }
 
+// In the C library, memcpy is an IFUNC. Thread 4101 calls it, but the main thread ran its chooser.
+static void an_ifunc_is_not_taken_for_its_implementation(void **state)
+{
+    const struct demo *demo = *state;
+    struct program_result result =
+        RUN_ETMSCOPE("check", "-i", demo->capture, "--symfs", demo->symfs, "--tid", "4101",
+                     "--not-executed", "memcpy");
+    assert_int_equal(result.status, 1);
+    assert_contains(result.output, "not-executed memcpy: it is an IFUNC");
+    program_result_free(&result);
+    result =
+        RUN_ETMSCOPE("report", "-i", demo->capture, "--symfs", demo->symfs, "--calls", "memcpy");
+    assert_contains(result.errors, "'memcpy' is an IFUNC");
+    program_result_free(&result);
+}
+
 #define DEMO_TEST(test, engine)                                                                    \
     ((struct CMUnitTest){#test " (" engine ")", test, load_demo, free_demo, (void *)(engine)})
 
@@ -244,6 +260,7 @@ int main(void)
         DEMO_TEST(report_counts_each_function, "opencsd"),
         DEMO_TEST(script_puts_tracepoints_between_instructions, "fast"),
         DEMO_TEST(script_puts_tracepoints_between_instructions, "opencsd"),
+        DEMO_TEST(an_ifunc_is_not_taken_for_its_implementation, "fast"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -24,6 +24,7 @@
  * @property {number} decoded Instructions, whether or not they pass the filters
  * @property {number} traceBytes
  * @property {{reason: string, meaning: string, count: number, bytes: number}[]} gaps
+ * @property {string|null} losses Of every kind, as a phrase that follows "the capture"
  * @property {string[]} advice
  */
 

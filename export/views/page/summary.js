@@ -18,10 +18,13 @@ function showFigures(report) {
 /** @param {Summary} summary */
 function showLosses(summary) {
   const total = summary.gaps.reduce((sum, gap) => sum + gap.count, 0);
-  byId('losses').classList.toggle('lossy', total > 0);
+  byId('losses').classList.toggle('lossy', summary.losses !== null);
+  const withoutGaps = summary.losses
+    ? `The trace has no gaps, but the capture ${summary.losses}`
+    : 'Nothing was lost: the trace has no gaps';
   byId('losses-title').textContent = total
     ? `${counted(total, 'gap')}: more ran than this report shows`
-    : 'Nothing was lost: the trace has no gaps';
+    : withoutGaps;
   for (const gap of summary.gaps) {
     const label = make('b', '', `${gap.count ? grouped(gap.count) : 'also'} ${gap.reason}`);
     const size = gap.bytes ? ` (${counted(gap.bytes, 'byte')})` : '';

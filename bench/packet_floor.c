@@ -1,9 +1,9 @@
 // etmscope-packet-floor CAPTURE: the least that any decoder on OpenCSD's packets could take.
 // Prints the nanoseconds that reading the records took, those that OpenCSD's packet processor took
 // with a callback that does nothing, and the bytes of trace.
+#include "base/monotonic.h"
 #include "decoder/tree.h"
 #include "timeline/capture.h"
-#include "base/monotonic.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 // `guest` on the running machine. The next thread of a chain is not known until it has been woken,
 // so the wake-ups of every task are read; but no other event than the goal, and nothing is saved.
+#include "base/monotonic.h"
 #include "cmd/guest.h"
 #include "cmd/live_run.h"
 #include "live/vsock_knock.h"
-#include "base/monotonic.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "cmd/terminal.h"
 
+#include "base/monotonic.h"
 #include "base/text.h"
 #include "cmd/member_names.h"
-#include "base/monotonic.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -2,17 +2,6 @@
 
 #include <event-parse.h>
 
-bool tracepoint_identify(struct tracepoint_formats *formats, uint64_t id, const char **system,
-                         const char **name)
-{
-    const struct tep_event *format = tracepoint_formats_find(formats, id);
-    if (!format)
-        return false;
-    *system = format->system;
-    *name = format->name;
-    return true;
-}
-
 bool tracepoint_find_id(struct tracepoint_formats *formats, const char *system, const char *name,
                         uint64_t *id)
 {

@@ -23,10 +23,6 @@ struct tracepoint_field {
     bool is_signed;
 };
 
-/** Borrows the two parts of the name of format @id. False if there is none. */
-bool tracepoint_identify(struct tracepoint_formats *formats, uint64_t id, const char **system,
-                         const char **name);
-
 /** The ID of the format @system:@name. False if there is none. */
 bool tracepoint_find_id(struct tracepoint_formats *formats, const char *system, const char *name,
                         uint64_t *id);

@@ -119,17 +119,6 @@ struct error *output_file_open(const char *path, struct output_file **out)
     return error;
 }
 
-struct error *output_file_write(struct output_file *file, const void *bytes, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(file->fd, (const char *)bytes + done, size - done);
-        if (written < 0 && errno != EINTR)
-            return error_cannot_write(file);
-        done += written > 0 ? (size_t)written : 0;
-    }
-    return NULL;
-}
-
 struct error *output_file_commit(struct output_file *file)
 {
     if (file->is_direct)

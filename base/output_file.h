@@ -17,10 +17,6 @@ struct output_file {
 /** @path must outlive the object. A link is followed; a folder is refused. */
 MUST_CHECK struct error *output_file_open(const char *path, struct output_file **out);
 
-/** Writes all of @bytes to `fd`. */
-MUST_CHECK struct error *output_file_write(struct output_file *file, const void *bytes,
-                                           size_t size);
-
 /** Puts the file in place. The caller has checked its own writes, and still frees the object. */
 MUST_CHECK struct error *output_file_commit(struct output_file *file);
 

@@ -1,3 +1,4 @@
+#include "base/output.h"
 #include "base/output_file.h"
 #include "tests/support/files.h"
 #include "tests/support/testing.h"
@@ -28,11 +29,18 @@ static void assert_holds(const char *path, const char *expected)
     free(text);
 }
 
+static struct error *write_text(const struct output_file *file, const char *text)
+{
+    struct output output = {.fd = file->fd, .name = file->name};
+    output_string(&output, text);
+    return output_flush(&output);
+}
+
 static struct output_file *open_with(const char *path, const char *text)
 {
     struct output_file *file = NULL;
     assert_no_error(output_file_open(path, &file));
-    assert_no_error(output_file_write(file, text, strlen(text)));
+    assert_no_error(write_text(file, text));
     return file;
 }
 
@@ -79,7 +87,7 @@ static void lack_of_room_is_an_error_that_leaves_nothing(void **state)
     assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){6, usual.rlim_max});
-    struct error *error = output_file_write(file, "5678", 4);
+    struct error *error = write_text(file, "5678");
     setrlimit(RLIMIT_FSIZE, &usual);
     assert_error(error, ERROR_SYSTEM, path);
     output_file_free(file);

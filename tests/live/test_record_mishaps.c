@@ -42,11 +42,12 @@ static void an_earlier_file_outlives_mistakes_and_one_recording(void **state)
     assert_refused(RUN_ETMSCOPE("record", "-e", GETSID, "-o", "-", "--", "true"), "a pipe");
     assert_refused(RUN_ETMSCOPE("record", "-e", GETSID, "-o", "/dev/full", "--", "true"),
                    "No space left");
-    // Too little for the header, and for the samples. gcov's files must not be cut.
-    const char *cramped = "export GCOV_PREFIX=/dev/null GCOV_ERROR_FILE=/dev/null; ulimit -f $1;"
-                          "\"$0\" record -e 'raw_syscalls:*' -o \"$2\" -- "
-                          "dd if=/dev/zero of=/dev/null bs=1 count=2000 status=none";
-    static const char *const blocks[] = {"1", "64"};
+    // Standard error is a file here, so it goes by way of a pipe. gcov's files must not be cut.
+    const char *cramped = "export GCOV_PREFIX=/dev/null GCOV_ERROR_FILE=/dev/null\n"
+                          "errors=$(ulimit -f $1; \"$0\" record -e 'raw_syscalls:*' -o \"$2\" -- "
+                          "    dd if=/dev/zero of=/dev/null bs=1 count=2000 status=none 2>&1)\n"
+                          "status=$?; echo \"$errors\" >&2; exit $status";
+    static const char *const blocks[] = {"1", "64"}; // too few for the header, and for the samples
     for (size_t i = 0; i < ARRAY_SIZE(blocks); i++)
         assert_refused(RUN_COMMAND("sh", "-c", cramped, program_path(), blocks[i], stage->file),
                        "File too large");

@@ -149,8 +149,7 @@ static struct error *write_junit(void *context, struct output *output)
     return NULL;
 }
 
-/** A CI server would show the file of an earlier run, which may have passed. So that never stays.
- */
+/** An earlier run's file never stays: it may have passed, and a CI server would show it. */
 static struct error *replace_junit(const char *path, struct check_job *job)
 {
     struct error *error = export_write_file(path, write_junit, job);
@@ -160,25 +159,25 @@ static struct error *replace_junit(const char *path, struct check_job *job)
     return error;
 }
 
-static void write_junit_for_error(const char *path, const struct error *cause,
+static void write_junit_for_error(const struct session *session,
+                                  const struct check_settings *settings, const struct error *cause,
                                   struct check_job *job)
 {
+    if (!settings->junit_path || junit_would_lose_input(settings, &session->options))
+        return;
     struct error *error =
         verdicts_add(&job->verdicts, (struct verdict){.check = "input"}, "%s", cause->message);
     if (!error)
-        error = replace_junit(path, job);
+        error = replace_junit(settings->junit_path, job);
     if (error)
         terminal_say("error", error->message);
     error_free(error);
 }
 
-static void on_wrong_usage(struct session *session, void *opaque_settings,
-                           const struct error *cause)
+static void on_wrong_usage(struct session *session, void *settings, const struct error *cause)
 {
-    const struct check_settings *settings = opaque_settings;
     struct check_job job = {.suite = session->options.capture.path};
-    if (settings->junit_path && !junit_would_lose_input(settings, &session->options))
-        write_junit_for_error(settings->junit_path, cause, &job);
+    write_junit_for_error(session, settings, cause, &job);
     verdicts_free(&job.verdicts);
 }
 
@@ -200,17 +199,14 @@ static struct error *publish(struct session *session, const struct check_setting
 static struct error *run_check(struct session *session, void *opaque_settings)
 {
     const struct check_settings *settings = opaque_settings;
-    struct error *error = check_usage(settings, &session->options);
-    if (error) {
-        on_wrong_usage(session, opaque_settings, error);
-        return error;
-    }
     struct check_job job = {.suite = session->options.capture.path};
-    error = judge(session, settings, &job);
+    struct error *error = check_usage(settings, &session->options);
+    if (!error)
+        error = judge(session, settings, &job);
     if (!error)
         error = publish(session, settings, &job);
-    else if (settings->junit_path)
-        write_junit_for_error(settings->junit_path, error, &job);
+    else
+        write_junit_for_error(session, settings, error, &job);
     verdicts_free(&job.verdicts);
     counts_free(&job.counts);
     measurement_free(&job.current);

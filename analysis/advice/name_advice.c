@@ -50,10 +50,25 @@ struct error *advise_on_function(const struct image_set *images, const char *nam
     return error;
 }
 
+/** Quick, where a whole search would demangle every name and weigh it as a suggestion. */
+static bool has_ifunc_named(struct image *image, const char *name)
+{
+    const symbol_table *symbols = image_symbols(image);
+    for (size_t i = 0; i < symbols->count; i++) {
+        if (symbols->items[i].is_ifunc && symbol_is_named(symbol_table_at(symbols, i), name))
+            return true;
+    }
+    return false;
+}
+
 struct error *advise_on_ifunc(const struct image_set *images, const char *name, note_list *notes)
 {
     struct symbol_search search = {.name = name};
-    struct error *error = search_decoded(images, &search);
+    struct error *error = NULL;
+    VEC_FOR (image, &images->images) {
+        if (!error && (*image)->was_decoded && has_ifunc_named(*image, name))
+            error = symbol_search_in(&search, *image);
+    }
     if (symbol_search_misses_implementations(&search))
         notes_add(notes, "'%s' " IFUNC_ADVICE, name);
     symbol_search_free(&search);

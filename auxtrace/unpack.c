@@ -27,7 +27,6 @@ struct clean_path {
 
 struct unpacking {
     const char *name;
-    const char *folder;
     int root;
     struct tarball *tarball;
     struct unpack_budget *budget;
@@ -323,7 +322,6 @@ struct error *unpack_tarball(const struct source *source, const char *folder,
     TRY(tarball_open(source, &tarball));
     struct unpacking unpacking = {
         .name = source->name,
-        .folder = folder,
         .root = mkdir(folder, S_IRWXU) == 0 ? open(folder, O_PATH | O_CLOEXEC) : -1,
         .tarball = tarball,
         .budget = budget,

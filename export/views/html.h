@@ -1,6 +1,5 @@
 // The HTML report: one file that needs no network, and whose size is bounded whatever the
-// capture's. The page itself is in export/views/page/; this fills in its data, as html/data.js
-// describes.
+// capture's. The page itself is in page/; this fills in its data, as page/data.js describes.
 #pragma once
 
 #include "analysis/advice/checkup.h"
